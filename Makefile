@@ -1,0 +1,18 @@
+# `make` builds the library and the command into build/. It installs nothing.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(WERROR),-Werror)
+COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -MMD -MP $(CPPFLAGS) $(CFLAGS)
+
+.DELETE_ON_ERROR:
+.PHONY: all clean
+
+all: $(BUILD)/libstipple.so $(BUILD)/stipple
+
+include preload/build.mk
+-include symbolizer/build.mk
+-include tests/build.mk
+
+clean:
+	rm -rf $(BUILD)
