@@ -13,7 +13,7 @@ PRELOAD_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -f
 	$(if $(filter aarch64%,$(shell $(CC) -dumpmachine)),-mno-outline-atomics)
 
 # All that the core may use from outside itself. It takes no lock and allocates nothing.
-PRELOAD_CORE_IMPORTS := _dl_find_object _r_debug __clone _GLOBAL_OFFSET_TABLE_
+PRELOAD_CORE_IMPORTS := _dl_find_object _r_debug __clone __errno_location _GLOBAL_OFFSET_TABLE_
 
 $(BUILD)/preload/%.o: preload/%.c
 	@mkdir -p $(@D)

@@ -1,0 +1,41 @@
+/* Maps run-time addresses to the executable segments of loaded ELF files, and enters each file
+ * into the recording when code of it is first met. Handler-safe, from any number of threads. */
+#ifndef STIPPLE_MODULES_H
+#define STIPPLE_MODULES_H
+
+#include "store/arena.h"
+#include "sys/image.h"
+
+#define MAPPINGS_MAX 4096
+#define MODULE_NAME_SIZE 128
+
+/* One ELF file at one address. Immutable once returned. */
+struct mapping {
+    uint64_t frame_base; /* a run-time address plus this is its rec_frame */
+    bool is_permanent;   /* loaded with the program, so never unloaded */
+    uint16_t module;
+    uint16_t index; /* in `mappings`; never 0 */
+    struct image image;
+    const uint8_t *eh_frame_hdr; /* or NULL */
+    const void *start;
+    uint64_t signature;          /* tells it from another file at the same address */
+    char name[MODULE_NAME_SIZE]; /* the file's base name */
+};
+
+extern INTERNAL struct mapping mappings[MAPPINGS_MAX];
+
+/* Call before the program can have opened a library. `program_path` must stay valid. */
+void modules_init(struct arena *arena, struct image program, const char *program_path,
+                  const void *vdso);
+
+/* The mapping with an executable segment that holds `address`, or NULL. */
+struct mapping *modules_find(uint64_t address);
+
+/* Whether `mapping` is still what the loader has at `address`. Asking the loader each time, and
+ * not wrapping dlclose, also covers the libraries that libc unloads by itself. */
+bool modules_still_holds(const struct mapping *mapping, uint64_t address);
+
+/* The base name of the module with this id, if this process has met it; or NULL. */
+const char *modules_name(uint16_t module);
+
+#endif

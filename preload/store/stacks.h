@@ -1,0 +1,14 @@
+/* A thread's table of distinct stacks: a hash trie that grows without ever being rebuilt.
+ * Only the drainer of the thread's ring may call this. Handler-safe. */
+#ifndef STIPPLE_STACKS_H
+#define STIPPLE_STACKS_H
+
+#include "store/arena.h"
+
+/* Finds or adds the stack of `key.depth` frames, at least one; its count is the caller's to raise.
+ * Near the arena's cap a new stack is cut to its leaf. At the cap this returns NULL. */
+struct rec_stack *stacks_intern(struct arena *arena, struct rec_thread *thread,
+                                struct rec_stack_key key, const rec_frame *frames,
+                                rec_offset *offset);
+
+#endif

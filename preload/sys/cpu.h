@@ -1,0 +1,42 @@
+/* All that differs between processors: registers, the system call instruction, and how calls
+ * look in machine code. Handler-safe. */
+#ifndef STIPPLE_CPU_H
+#define STIPPLE_CPU_H
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#if defined(__x86_64__)
+#include "cpu_x86_64.h"
+#else
+#error "Stipple runs on x86-64"
+#endif
+
+#define CPU_REGISTER(number) (UINT64_C(1) << (number))
+
+/* One frame's registers, by their DWARF numbers. */
+struct cpu_registers {
+    uint64_t value[CPU_REGISTER_COUNT];
+    uint64_t known; /* a CPU_REGISTER bit for each value that is valid */
+    uint64_t pc;
+};
+
+/* Reads the registers of the code that a signal interrupted. */
+void cpu_read_context(struct cpu_registers *registers, const mcontext_t *context);
+
+enum cpu_call {
+    CPU_NO_CALL,
+    CPU_DIRECT_CALL,
+    CPU_INDIRECT_CALL
+};
+
+/* Tells what instruction ends at `return_address`, and a direct call's target.
+ * The CPU_CALL_SIZE bytes before that address must be readable. */
+enum cpu_call cpu_call_before(uint64_t return_address, uint64_t *target);
+
+/* Calls `function(argument)` on the stack that ends at `top`, which is aligned to 16. */
+void cpu_call_on_stack(void *argument, void (*function)(void *), void *top);
+
+#endif

@@ -1,0 +1,67 @@
+#include "sys/cpu.h"
+
+#if defined(__x86_64__)
+
+void cpu_read_context(struct cpu_registers *registers, const mcontext_t *context)
+{
+    static const uint8_t in_dwarf_order[CPU_REGISTER_COUNT] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    for (unsigned i = 0; i < CPU_REGISTER_COUNT; i++)
+        registers->value[i] = (uint64_t)context->gregs[in_dwarf_order[i]];
+    registers->known = CPU_REGISTER(CPU_REGISTER_COUNT) - 1;
+    registers->pc = registers->value[CPU_RETURN];
+}
+
+/* The length of the `call *operand` at `code`, or 0 if it is something else. */
+static unsigned indirect_call_size(const uint8_t *code, unsigned room)
+{
+    unsigned mode = code[1] >> 6, operation = code[1] >> 3 & 7, base = code[1] & 7;
+    if (code[0] != 0xff || operation != 2)
+        return 0;
+    if (mode == 3)
+        return 2;
+    unsigned size = 2;
+    if (base == 4 && size++ < room)
+        base = code[2] & 7;
+    if (mode == 1)
+        return size + 1;
+    return mode == 2 || base == 5 ? size + 4 : size;
+}
+
+enum cpu_call cpu_call_before(uint64_t return_address, uint64_t *target)
+{
+    const uint8_t *end = (const uint8_t *)return_address;
+    if (end[-5] == 0xe8) {
+        int32_t distance;
+        __builtin_memcpy(&distance, end - 4, sizeof distance);
+        *target = return_address + (uint64_t)(int64_t)distance;
+        return CPU_DIRECT_CALL;
+    }
+    for (unsigned size = 2; size <= CPU_CALL_SIZE; size++)
+        if (indirect_call_size(end - size, size) == size)
+            return CPU_INDIRECT_CALL;
+    return CPU_NO_CALL;
+}
+
+__asm__(".pushsection .text\n"
+        ".globl cpu_call_on_stack\n"
+        ".hidden cpu_call_on_stack\n"
+        ".type cpu_call_on_stack, @function\n"
+        "cpu_call_on_stack:\n"
+        "    .cfi_startproc\n"
+        "    push %rbp\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    .cfi_offset %rbp, -16\n"
+        "    mov %rsp, %rbp\n"
+        "    .cfi_def_cfa_register %rbp\n"
+        "    mov %rdx, %rsp\n"
+        "    call *%rsi\n"
+        "    leave\n"
+        "    .cfi_def_cfa %rsp, 8\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size cpu_call_on_stack, . - cpu_call_on_stack\n"
+        ".popsection\n");
+
+#endif

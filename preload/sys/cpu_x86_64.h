@@ -1,0 +1,32 @@
+/* The x86-64 side of cpu.h. */
+#ifndef STIPPLE_CPU_X86_64_H
+#define STIPPLE_CPU_X86_64_H
+
+#include <stdint.h>
+
+#define CPU_MACHINE EM_X86_64
+#define CPU_VDSO_CLOCK_GETTIME "__vdso_clock_gettime"
+
+enum {
+    CPU_FP = 6,
+    CPU_SP = 7,
+    CPU_RETURN = 16, /* the column of the return address */
+    CPU_REGISTER_COUNT = 17,
+    CPU_RED_ZONE = 128, /* bytes below SP that no signal overwrites */
+    CPU_CALL_SIZE = 7,
+};
+
+static inline long cpu_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    long result;
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
+#endif

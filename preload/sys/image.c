@@ -1,0 +1,72 @@
+#include "sys/image.h"
+
+#include <string.h>
+
+#include "sys/sys.h"
+
+bool image_at(struct image *image, const void *start, uint64_t bias)
+{
+    const Elf64_Ehdr *file = start;
+    if (memcmp(file->e_ident, ELFMAG, SELFMAG) != 0 || file->e_phoff > sys_page_size ||
+        file->e_phoff + file->e_phnum * sizeof(Elf64_Phdr) > sys_page_size)
+        return false;
+    *image =
+        (struct image){(const void *)((const char *)start + file->e_phoff), file->e_phnum, bias};
+    return true;
+}
+
+const Elf64_Phdr *image_segment(const struct image *image, uint64_t address, uint32_t flags)
+{
+    for (size_t i = 0; i < image->header_count; i++) {
+        const Elf64_Phdr *header = &image->headers[i];
+        if (header->p_type == PT_LOAD && (header->p_flags & flags) == flags &&
+            address - image->bias - header->p_vaddr < header->p_memsz)
+            return header;
+    }
+    return NULL;
+}
+
+const void *image_note(const struct image *image, const char *owner, uint32_t type, size_t *size)
+{
+    size_t owner_size = strlen(owner) + 1;
+    for (size_t i = 0; i < image->header_count; i++) {
+        const Elf64_Phdr *header = &image->headers[i];
+        uint64_t at = image->bias + header->p_vaddr, end = at + header->p_filesz;
+        if (header->p_type != PT_NOTE || !image_segment(image, at, PF_R) ||
+            !image_segment(image, end - 1, PF_R))
+            continue;
+        uint64_t alignment = header->p_align == 8 ? 8 : 4;
+        while (at + sizeof(Elf64_Nhdr) <= end) {
+            const Elf64_Nhdr *note = (const void *)at;
+            uint64_t contents = round_up(at + sizeof *note + note->n_namesz, alignment);
+            if (contents + note->n_descsz > end)
+                break;
+            if (note->n_type == type && note->n_namesz >= owner_size &&
+                memcmp(note + 1, owner, owner_size) == 0) {
+                *size = note->n_descsz;
+                return (const void *)contents;
+            }
+            at = round_up(contents + note->n_descsz, alignment);
+        }
+    }
+    return NULL;
+}
+
+/* The vDSO is mapped whole, section headers included. */
+void *image_vdso_function(const void *vdso, const char *name)
+{
+    const char *base = vdso;
+    const Elf64_Ehdr *file = vdso;
+    const Elf64_Shdr *sections = (const void *)(base + file->e_shoff);
+    for (const Elf64_Shdr *table = sections; table < sections + file->e_shnum; table++) {
+        if (table->sh_type != SHT_DYNSYM)
+            continue;
+        const Elf64_Sym *symbols = (const void *)(base + table->sh_offset);
+        const char *names = base + sections[table->sh_link].sh_offset;
+        uint64_t link_address = table->sh_addr - table->sh_offset;
+        for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++)
+            if (symbols[i].st_shndx != SHN_UNDEF && strcmp(names + symbols[i].st_name, name) == 0)
+                return (void *)(base + (symbols[i].st_value - link_address));
+    }
+    return NULL;
+}

@@ -1,0 +1,28 @@
+/* ELF files as the loader has laid them out in memory. Handler-safe. */
+#ifndef STIPPLE_IMAGE_H
+#define STIPPLE_IMAGE_H
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct image {
+    const Elf64_Phdr *headers;
+    size_t header_count;
+    uint64_t bias; /* run-time address less ELF address */
+};
+
+/* Describes the image whose first page is at `start`. False if its headers are not there. */
+bool image_at(struct image *image, const void *start, uint64_t bias);
+
+/* The PT_LOAD with all of `flags` that holds the run-time `address`, or NULL. */
+const Elf64_Phdr *image_segment(const struct image *image, uint64_t address, uint32_t flags);
+
+/* The contents of the first note with this owner and type, or NULL. */
+const void *image_note(const struct image *image, const char *owner, uint32_t type, size_t *size);
+
+/* The function that the vDSO exports as `name`, or NULL. */
+void *image_vdso_function(const void *vdso, const char *name);
+
+#endif

@@ -1,0 +1,106 @@
+#include "sys/sys.h"
+
+#include <errno.h>
+#include <linux/close_range.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "sys/cpu.h"
+#include "sys/image.h"
+#include "sys/sandbox.h"
+
+size_t sys_page_size = 4096;
+
+static int (*vdso_clock_gettime)(clockid_t, struct timespec *);
+
+long sys_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    if (LOAD(sandbox_filter_count) && !sandbox_allows(number, (long[]){a, b, c, d, e, f}))
+        return -EPERM;
+    return cpu_syscall(number, a, b, c, d, e, f);
+}
+
+void sys_init(size_t page_size, const void *vdso)
+{
+    sys_page_size = page_size;
+    if (vdso)
+        vdso_clock_gettime = image_vdso_function(vdso, CPU_VDSO_CLOCK_GETTIME);
+}
+
+void *sys_map(size_t size)
+{
+    long memory = SYS(mmap, NULL, size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    return memory < 0 ? NULL : (void *)memory;
+}
+
+uint64_t sys_clock_ns(clockid_t clock)
+{
+    struct timespec time = {0};
+    if (clock == CLOCK_MONOTONIC && vdso_clock_gettime)
+        vdso_clock_gettime(clock, &time);
+    else
+        SYS(clock_gettime, clock, &time);
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+uint64_t sys_limit(int resource)
+{
+    struct rlimit limit = {0};
+    SYS(prlimit64, 0, resource, NULL, &limit);
+    return limit.rlim_cur;
+}
+
+bool sys_can_read(uint64_t address)
+{
+    /* The kernel copies the mask in before it finds fault with the operation. */
+    return address != 0 && SYS(rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
+}
+
+uint64_t sys_mask_signals(int how, uint64_t signals)
+{
+    uint64_t before = 0;
+    SYS(rt_sigprocmask, how, &signals, &before, sizeof signals);
+    return before;
+}
+
+bool sys_discard_signal(uint64_t signals)
+{
+    struct timespec no_wait = {0};
+    return SYS(rt_sigtimedwait, &signals, NULL, &no_wait, sizeof signals) > 0;
+}
+
+struct errand {
+    void (*function)(void *);
+    void *argument;
+    bool is_done;
+};
+
+static int run_errand(void *argument)
+{
+    struct errand *errand = argument;
+    /* Unlike unshare, this does not copy, and so keep open, every file of the host. */
+    if (SYS(close_range, 0, ~0u, CLOSE_RANGE_UNSHARE) == 0 || SYS(unshare, CLONE_FILES) == 0) {
+        errand->function(errand->argument);
+        errand->is_done = true;
+    }
+    return 0;
+}
+
+/* glibc's clone, by the name that sanitizers leave alone. It sets errno if it fails. */
+int __clone(int (*function)(void *), void *top, int flags, void *argument, ...);
+
+bool sys_call_with_own_descriptors(void *argument, void (*function)(void *), void *top)
+{
+    int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK;
+    struct errand errand = {function, argument, false};
+    if (sandbox_allows(SYS_clone, (long[]){flags, (long)top, 0, 0, 0, 0}) &&
+        sandbox_allows(SYS_exit, (long[6]){0})) {
+        int host_errno = errno;
+        __clone(run_errand, top, flags, &errand, NULL, NULL, NULL);
+        errno = host_errno;
+    }
+    return errand.is_done;
+}

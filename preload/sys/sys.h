@@ -1,0 +1,85 @@
+/* The kernel, without libc in between: no errno, no cancellation point, no interposer.
+ * Failures come back as -errno. Handler-safe. */
+#ifndef STIPPLE_SYS_H
+#define STIPPLE_SYS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+/* The core's variables are reached directly, not through the GOT. */
+#define INTERNAL __attribute__((visibility("hidden")))
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define NS_PER_S UINT64_C(1000000000)
+#define NS_PER_MS UINT64_C(1000000)
+
+/* Publishing stores release and the loads that follow them acquire; nothing needs more. */
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
+#define FETCH_ADD(place, value) __atomic_fetch_add(&(place), (value), __ATOMIC_ACQ_REL)
+#define FETCH_SUB(place, value) __atomic_fetch_sub(&(place), (value), __ATOMIC_ACQ_REL)
+#define EXCHANGE(place, value) __atomic_exchange_n(&(place), (value), __ATOMIC_ACQ_REL)
+#define COMPARE_AND_SWAP(place, expected, value)                                         \
+    __atomic_compare_exchange_n(&(place), &(expected), (value), false, __ATOMIC_ACQ_REL, \
+                                __ATOMIC_ACQUIRE)
+
+/* SYS(openat, AT_FDCWD, path, flags). A call that the host's seccomp filter would punish is not
+ * made, and fails with EPERM. */
+#define SYS(name, ...) SYS_WITH_SIX(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYS_WITH_SIX(number, a, b, c, d, e, f, ...) \
+    sys_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+long sys_call(long number, long a, long b, long c, long d, long e, long f);
+
+extern INTERNAL size_t sys_page_size;
+
+/* Takes the page size, and the vDSO's image or NULL. Until then pages are 4 KiB. */
+void sys_init(size_t page_size, const void *vdso);
+
+/* `unit` is a power of two. */
+static inline uint64_t round_up(uint64_t value, uint64_t unit)
+{
+    return (value + unit - 1) & ~(unit - 1);
+}
+
+static inline uint64_t min_of(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Mixes the bits of `value` into `hash`; the high bits of the result are the best. */
+static inline uint64_t hash_add(uint64_t hash, uint64_t value)
+{
+    return ((hash << 26 | hash >> 38) ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+/* Zeroed private memory that costs nothing until it is touched, or NULL. */
+void *sys_map(size_t size);
+
+/* A clock's reading in nanoseconds, or 0. CLOCK_MONOTONIC takes no system call. */
+uint64_t sys_clock_ns(clockid_t clock);
+
+/* The soft limit on `resource`; UINT64_MAX if there is none, 0 if it cannot be had. */
+uint64_t sys_limit(int resource);
+
+/* Whether the eight bytes at `address` can be read without a fault. One system call. */
+bool sys_can_read(uint64_t address);
+
+/* Signal masks as the kernel has them. */
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+#define ALL_SIGNALS UINT64_MAX
+
+/* Changes this thread's mask as sigprocmask does, and returns the one before. */
+uint64_t sys_mask_signals(int how, uint64_t signals);
+
+/* Takes one of `signals`, which are blocked, off the queue. Returns whether there was one. */
+bool sys_discard_signal(uint64_t signals);
+
+/* Runs `function(argument)` to its end in a thread that has a descriptor table of its own, so
+ * that no other thread can see, close or be denied a descriptor number that it uses.
+ * It runs on the stack that ends at `top`. The caller has blocked all signals. */
+bool sys_call_with_own_descriptors(void *argument, void (*function)(void *), void *top);
+
+#endif
