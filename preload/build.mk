@@ -28,7 +28,7 @@ $(BUILD)/preload/core.o: $(PRELOAD_CORE_OBJECTS)
 # initfirst: be sampling before other libraries' constructors. now: no lazy binding in a handler.
 $(BUILD)/libstipple.so: $(BUILD)/preload/core.o $(PRELOAD_HOST_OBJECTS) preload/exports.map
 	$(CC) -shared -nostartfiles $(LDFLAGS) $(filter %.o,$^) -o $@ \
-		-Wl,--version-script=preload/exports.map,--build-id \
+		-Wl,--version-script=preload/exports.map,--build-id,-Bsymbolic-functions \
 		-Wl,-z,initfirst,-z,now,-z,nodelete,-z,defs,-z,noexecstack
 
 -include $(PRELOAD_CORE_OBJECTS:.o=.d) $(PRELOAD_HOST_OBJECTS:.o=.d)

@@ -136,8 +136,10 @@ struct rec_process {
 struct rec_thread {
     rec_offset next;
     rec_offset stacks;
+    rec_offset process;
     int32_t tid;
     uint32_t used_perf;
+    uint32_t unused;
     char name[16];    /* not always terminated */
     uint64_t samples; /* drained so far; each stands for one period or more */
     uint64_t losses[REC_COUNTER_SLOTS];

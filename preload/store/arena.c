@@ -113,6 +113,14 @@ void *arena_allocate(struct arena *arena, size_t size, enum arena_need need, rec
     return view + used;
 }
 
+void arena_reserve(struct arena *arena, size_t size)
+{
+    uint64_t end = min_of(LOAD(arena->header->used) + size, arena->capacity);
+    char *view = view_of(arena, end);
+    if (view)
+        commit(arena, view, end);
+}
+
 rec_offset arena_add_bytes(struct arena *arena, const void *data, size_t size)
 {
     rec_offset offset;

@@ -32,6 +32,9 @@ int arena_create(struct arena *arena, int fd, uint64_t capacity, enum rec_full l
  * Or NULL, with the reason in the header's `full`. */
 void *arena_allocate(struct arena *arena, size_t size, enum arena_need need, rec_offset *offset);
 
+/* Has the disk back the next `size` bytes now, so that they can be had with no system call. */
+void arena_reserve(struct arena *arena, size_t size);
+
 /* Stores a rec_bytes. Returns its offset, or 0. */
 rec_offset arena_add_bytes(struct arena *arena, const void *data, size_t size);
 

@@ -16,6 +16,12 @@ enum {
     CPU_CALL_SIZE = 7,
 };
 
+/* Return addresses are not signed here. */
+static inline uint64_t cpu_strip_signature(uint64_t address)
+{
+    return address;
+}
+
 static inline long cpu_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     register long r10 __asm__("r10") = d;

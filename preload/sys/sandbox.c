@@ -118,18 +118,19 @@ static uint32_t verdict(const struct sock_fprog *filter, const struct seccomp_da
     return SECCOMP_RET_KILL;
 }
 
-bool sandbox_allows(long number, const long arguments[6])
+bool sandbox_filter_allows(const struct sock_fprog *filter, long number, const long arguments[6])
 {
     struct seccomp_data call = {.nr = (int)number,
                                 .arch = CPU_MACHINE | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE};
     memcpy(call.args, arguments, sizeof call.args);
-    unsigned count = LOAD(sandbox_filter_count);
-    if (count > COUNT_OF(filters))
-        return false;
-    for (unsigned i = 0; i < count; i++) {
-        uint32_t action = verdict(&filters[i], &call) & SECCOMP_RET_ACTION_FULL;
-        if (action != SECCOMP_RET_ALLOW && action != SECCOMP_RET_LOG)
+    uint32_t action = verdict(filter, &call) & SECCOMP_RET_ACTION_FULL;
+    return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
+}
+
+bool sandbox_allows(long number, const long arguments[6])
+{
+    for (unsigned i = 0, count = LOAD(sandbox_filter_count); i < count; i++)
+        if (i == COUNT_OF(filters) || !sandbox_filter_allows(&filters[i], number, arguments))
             return false;
-    }
     return true;
 }

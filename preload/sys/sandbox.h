@@ -15,5 +15,6 @@ void sandbox_add(const struct sock_fprog *filter);
 
 /* Whether this call can be made without killing, signalling or stalling the host. */
 bool sandbox_allows(long number, const long arguments[6]);
+bool sandbox_filter_allows(const struct sock_fprog *filter, long number, const long arguments[6]);
 
 #endif

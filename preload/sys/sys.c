@@ -39,7 +39,7 @@ void *sys_map(size_t size)
 uint64_t sys_clock_ns(clockid_t clock)
 {
     struct timespec time = {0};
-    if (clock == CLOCK_MONOTONIC && vdso_clock_gettime)
+    if ((clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME) && vdso_clock_gettime)
         vdso_clock_gettime(clock, &time);
     else
         SYS(clock_gettime, clock, &time);
@@ -75,32 +75,28 @@ bool sys_discard_signal(uint64_t signals)
 struct errand {
     void (*function)(void *);
     void *argument;
-    bool is_done;
 };
 
 static int run_errand(void *argument)
 {
     struct errand *errand = argument;
     /* Unlike unshare, this does not copy, and so keep open, every file of the host. */
-    if (SYS(close_range, 0, ~0u, CLOSE_RANGE_UNSHARE) == 0 || SYS(unshare, CLONE_FILES) == 0) {
+    if (SYS(close_range, 0, ~0u, CLOSE_RANGE_UNSHARE) == 0 || SYS(unshare, CLONE_FILES) == 0)
         errand->function(errand->argument);
-        errand->is_done = true;
-    }
     return 0;
 }
 
 /* glibc's clone, by the name that sanitizers leave alone. It sets errno if it fails. */
 int __clone(int (*function)(void *), void *top, int flags, void *argument, ...);
 
-bool sys_call_with_own_descriptors(void *argument, void (*function)(void *), void *top)
+void sys_call_with_own_descriptors(void *argument, void (*function)(void *), void *top)
 {
     int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK;
-    struct errand errand = {function, argument, false};
+    struct errand errand = {function, argument};
     if (sandbox_allows(SYS_clone, (long[]){flags, (long)top, 0, 0, 0, 0}) &&
         sandbox_allows(SYS_exit, (long[6]){0})) {
         int host_errno = errno;
         __clone(run_errand, top, flags, &errand, NULL, NULL, NULL);
         errno = host_errno;
     }
-    return errand.is_done;
 }

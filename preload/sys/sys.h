@@ -58,7 +58,7 @@ static inline uint64_t hash_add(uint64_t hash, uint64_t value)
 /* Zeroed private memory that costs nothing until it is touched, or NULL. */
 void *sys_map(size_t size);
 
-/* A clock's reading in nanoseconds, or 0. CLOCK_MONOTONIC takes no system call. */
+/* A clock's reading in nanoseconds, or 0. The wall clocks take no system call. */
 uint64_t sys_clock_ns(clockid_t clock);
 
 /* The soft limit on `resource`; UINT64_MAX if there is none, 0 if it cannot be had. */
@@ -79,7 +79,8 @@ bool sys_discard_signal(uint64_t signals);
 
 /* Runs `function(argument)` to its end in a thread that has a descriptor table of its own, so
  * that no other thread can see, close or be denied a descriptor number that it uses.
- * It runs on the stack that ends at `top`. The caller has blocked all signals. */
-bool sys_call_with_own_descriptors(void *argument, void (*function)(void *), void *top);
+ * It runs on the stack that ends at `top`. The caller has blocked all signals.
+ * If there can be no such thread, the function is not run. */
+void sys_call_with_own_descriptors(void *argument, void (*function)(void *), void *top);
 
 #endif

@@ -1,0 +1,159 @@
+#include "host/environment.h"
+
+#include <limits.h>
+#include <link.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host/settings.h"
+#include "sys/sys.h"
+#include "sys/text.h"
+
+/* The entries are writable, as shells expect. */
+static struct {
+    unsigned count;
+    char *entries[3];
+    size_t used;
+    char storage[3 * PATH_MAX];
+} plan;
+
+/* As LD_PRELOAD gave it, or as the loader found it. */
+static const char *library_path = "libstipple.so";
+
+static void find_library(void)
+{
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+        if (map->l_ld == _DYNAMIC)
+            library_path = map->l_name;
+}
+
+static const char *find_in(const char *text, const char *part)
+{
+    for (size_t left = strlen(text), size = strlen(part); left >= size; left--, text++)
+        if (memcmp(text, part, size) == 0)
+            return text;
+    return NULL;
+}
+
+struct lineage environment_read_lineage(char *const *environment)
+{
+    const char *value = settings_lookup(environment, "STIPPLE_RUN");
+    const char *colon = value ? find_in(value, ":") : NULL;
+    char start[24];
+    struct text text = text_in(start, sizeof start);
+    if (value)
+        text_add_bytes(&text, value, colon ? (size_t)(colon - value) : strlen(value));
+    uint64_t run, first_pid;
+    if (!settings_parse_number(start, &run))
+        return (struct lineage){sys_clock_ns(CLOCK_MONOTONIC), true, strcmp(start, "warned") == 0};
+    bool is_first =
+        colon && settings_parse_number(colon + 1, &first_pid) && first_pid == (uint64_t)SYS(getpid);
+    return (struct lineage){run, is_first, false};
+}
+
+static struct text begin_entry(const char *name_and_sign)
+{
+    struct text entry = text_in(plan.storage + plan.used, PATH_MAX);
+    text_add(&entry, name_and_sign);
+    return entry;
+}
+
+static void end_entry(struct text entry)
+{
+    if (!entry.error) {
+        plan.entries[plan.count++] = entry.data;
+        plan.used += entry.length + 1;
+    }
+}
+
+/* With a relative path, the loader would complain in every child that starts after a chdir. */
+static void plan_preload(char *const *environment)
+{
+    find_library();
+    const char *list = settings_lookup(environment, "LD_PRELOAD");
+    const char *ours = list && library_path[0] != '/' ? find_in(list, library_path) : NULL;
+    if (!ours || (ours != list && ours[-1] != ':' && ours[-1] != ' '))
+        return;
+    struct text entry = begin_entry("LD_PRELOAD=");
+    text_add_bytes(&entry, list, (size_t)(ours - list));
+    const char *absolute = entry.data + entry.length;
+    text_add_absolute(&entry, ours, strlen(library_path));
+    if (find_in(absolute, ":") || find_in(absolute, " "))
+        return; /* the list has no way to quote them */
+    text_add(&entry, ours + strlen(library_path));
+    end_entry(entry);
+}
+
+void environment_plan_run(char *const *environment, struct lineage lineage, const char *folder)
+{
+    plan_preload(environment);
+    const char *out = settings_lookup(environment, "STIPPLE_OUT");
+    if (!out || strcmp(out, folder) != 0) {
+        struct text entry = begin_entry("STIPPLE_OUT=");
+        text_add(&entry, folder);
+        end_entry(entry);
+    }
+    if (lineage.is_first) {
+        struct text entry = begin_entry("STIPPLE_RUN=");
+        text_add_decimal(&entry, lineage.run);
+        text_add(&entry, ":");
+        text_add_decimal(&entry, (uint64_t)SYS(getpid));
+        end_entry(entry);
+    }
+}
+
+void environment_plan_warned(char *const *environment)
+{
+    plan_preload(environment);
+    end_entry(begin_entry("STIPPLE_RUN=warned"));
+}
+
+static bool replace(char **environment, char *entry)
+{
+    size_t name_size = (size_t)(find_in(entry, "=") - entry) + 1;
+    for (; *environment; environment++)
+        if (strlen(*environment) >= name_size && memcmp(*environment, entry, name_size) == 0) {
+            *environment = entry;
+            return true;
+        }
+    return false;
+}
+
+/* Some programs look for the auxiliary vector right behind the environment. */
+static size_t auxiliary_size(char **environment_end)
+{
+    const Elf64_auxv_t *first = (const void *)(environment_end + 1), *entry = first;
+    while (entry->a_type != AT_NULL)
+        entry++;
+    return (size_t)(entry + 1 - first) * sizeof *entry;
+}
+
+void environment_export(char **original)
+{
+    if (plan.count == 0 || !environ)
+        return;
+    char *added[COUNT_OF(plan.entries)];
+    size_t added_count = 0, count = 0;
+    for (unsigned i = 0; i < plan.count; i++)
+        if (!replace(environ, plan.entries[i]))
+            added[added_count++] = plan.entries[i];
+    if (added_count == 0)
+        return;
+
+    while (environ[count])
+        count++;
+    size_t behind = environ == original ? auxiliary_size(environ + count) : 0;
+    char **larger = sys_map((count + added_count + 1) * sizeof *larger + behind);
+    if (!larger)
+        return;
+    memcpy(larger, environ, count * sizeof *larger);
+    memcpy(larger + count, added, added_count * sizeof *larger);
+    memcpy(larger + count + added_count + 1, environ + count + 1, behind);
+    environ = larger;
+}
+
+bool environment_preloads_us(char *const *environment)
+{
+    const char *list = settings_lookup(environment, "LD_PRELOAD");
+    return list && find_in(list, path_base_name(library_path));
+}

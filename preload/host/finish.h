@@ -1,0 +1,17 @@
+/* The end of a process's sampling. The recording is valid without any of this, which only adds
+ * the exact CPU time and the histograms, and cuts the file to size. Async-signal-safe. */
+#ifndef STIPPLE_FINISH_H
+#define STIPPLE_FINISH_H
+
+#include "host/settings.h"
+
+/* `is_first`: no profiled process started this one. */
+void finish_init(const struct settings *settings, bool is_first);
+
+/* Returns false, having done nothing, in a process that is not being sampled. */
+bool finish(enum rec_state state);
+
+/* Takes back a finish that returned true, when the exec that was to follow has failed. */
+void finish_undo(void);
+
+#endif

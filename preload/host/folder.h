@@ -1,0 +1,23 @@
+/* The profile's folder, and the names of the files in it. One thread at a time. */
+#ifndef STIPPLE_FOLDER_H
+#define STIPPLE_FOLDER_H
+
+#include <limits.h>
+#include <stdint.h>
+
+/* Absolute, so that it survives chdir. */
+const char *folder_path(void);
+
+/* Settles on `out`, or makes a new folder for `program` if that is NULL. Returns 0 or -errno. */
+int folder_choose(const char *out, const char *program);
+
+/* Creates the folder and its parents. Returns 0 or -errno. */
+int folder_make(void);
+
+/* Writes FOLDER/PROGRAM.PID[.counter].suffix into `path`. Returns 0 or -errno. */
+int folder_name_file(char path[PATH_MAX], uint32_t counter, const char *suffix);
+
+/* Creates such a file with the first `*counter` that is free. Returns a descriptor or -errno. */
+int folder_create_file(char path[PATH_MAX], uint32_t *counter, const char *suffix);
+
+#endif

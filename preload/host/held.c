@@ -1,0 +1,109 @@
+#include "host/held.h"
+
+#include "host/masks.h"
+#include "sample/session.h"
+
+enum {
+    EMPTY,
+    BUSY,
+    FULL
+};
+
+static struct held_signal held_for_process;
+static bool has_signalfd;
+static char nudge_cookie;
+
+void held_clear(struct held_signal *held)
+{
+    STORE(held->state, EMPTY);
+}
+
+void held_after_fork(struct thread *thread)
+{
+    held_clear(&thread->held);
+    held_clear(&held_for_process);
+}
+
+void held_note_signalfd(void)
+{
+    STORE(has_signalfd, true);
+}
+
+/* As in the kernel, a signal that is already pending absorbs a second one. */
+static void put(struct held_signal *held, const siginfo_t *info)
+{
+    unsigned expected = EMPTY;
+    if (COMPARE_AND_SWAP(held->state, expected, BUSY)) {
+        held->info = *info;
+        STORE(held->state, FULL);
+    }
+}
+
+static bool take(struct held_signal *held, siginfo_t *info)
+{
+    unsigned expected = FULL;
+    if (!COMPARE_AND_SWAP(held->state, expected, BUSY))
+        return false;
+    *info = held->info;
+    held_clear(held);
+    return true;
+}
+
+bool held_take(struct thread *thread, siginfo_t *info)
+{
+    return (thread && take(&thread->held, info)) || take(&held_for_process, info);
+}
+
+bool held_is_pending(const struct thread *thread)
+{
+    /* A thread says that it accepts, then looks here; a keeper fills this, then looks for such a
+     * thread. With a fence on each side, at least one of them sees the other. */
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    return LOAD(thread->held.state) == FULL || LOAD(held_for_process.state) == FULL;
+}
+
+void held_offer(struct thread *thread)
+{
+    siginfo_t nudge = {.si_signo = session.signal, .si_code = SI_QUEUE};
+    nudge.si_value.sival_ptr = &nudge_cookie;
+    if (held_is_pending(thread) && session_is_ours())
+        SYS(rt_tgsigqueueinfo, session.pid, thread->sampler.track.tid, session.signal, &nudge);
+}
+
+bool held_is_nudge(const siginfo_t *info)
+{
+    return info->si_code == SI_QUEUE && info->si_value.sival_ptr == &nudge_cookie;
+}
+
+/* Gives the signal back to the kernel, and really blocks it. The thread is not sampled again until
+ * it next changes its mask. */
+static void park(struct thread *thread, const siginfo_t *info, ucontext_t *context)
+{
+    sampler_suspend(&thread->sampler);
+    sys_discard_signal(SIGNAL_BIT(session.signal));
+    thread->is_parked = true;
+    session_count(REC_MISHAP_SIGNAL_LENT);
+    *mask_bits(&context->uc_sigmask) |= SIGNAL_BIT(session.signal);
+    if (info->si_code == SI_TKILL)
+        SYS(rt_tgsigqueueinfo, session.pid, thread->sampler.track.tid, session.signal, info);
+    else if (SYS(rt_sigqueueinfo, thread->sampler.track.tid, session.signal, info) != 0)
+        SYS(kill, session.pid, session.signal);
+}
+
+void held_keep(struct thread *thread, const siginfo_t *info, ucontext_t *context)
+{
+    if (!held_is_nudge(info)) {
+        if (LOAD(has_signalfd) && session_is_ours()) {
+            park(thread, info, context);
+            return;
+        }
+        put(info->si_code == SI_TKILL ? &thread->held : &held_for_process, info);
+    }
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    for (struct thread *other = threads_first(); other; other = other->next)
+        if (other != thread && LOAD(other->is_running) &&
+            (LOAD(other->is_waiting) || !LOAD(other->blocked_with))) {
+            held_offer(other);
+            return;
+        }
+}

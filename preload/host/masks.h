@@ -1,0 +1,46 @@
+/* The sampling signal is never really blocked, but the host may believe that it is. Its masks read
+ * back as it set them, and a signal of that number that is meant for it is held until it unblocks
+ * the signal or waits for it. All of this acts on the calling thread. Async-signal-safe. */
+#ifndef STIPPLE_MASKS_H
+#define STIPPLE_MASKS_H
+
+#include "host/threads.h"
+
+/* The kernel's part of a sigset_t. */
+static inline uint64_t *mask_bits(const sigset_t *set)
+{
+    return (uint64_t *)set->__val;
+}
+
+/* Takes the thread's present mask as the host's. Follow it with masks_admit_signal. */
+void masks_begin(struct thread *thread);
+void masks_after_fork(struct thread *thread);
+
+/* Whether the host blocks the signal, given the thread's real mask. */
+bool masks_host_blocks(const struct thread *thread, uint64_t real);
+
+/* Notes what the host believes its mask to be, and returns the real one to go with that. */
+uint64_t masks_believe(struct thread *thread, uint64_t believed);
+
+/* Really unblocks the signal, and delivers a held one if the host now accepts it. */
+void masks_admit_signal(struct thread *thread);
+
+/* pthread_sigmask, as the host is to see it. */
+int masks_change(int how, const sigset_t *set, sigset_t *before);
+
+/* Really blocks the signal if the host does, so that a new thread or program inherits that.
+ * If this returns true, call masks_admit_signal afterwards. */
+bool masks_bequeath(void);
+
+/* Brackets a wait under a temporary mask, such as ppoll's. Wait with the mask that is returned. */
+struct mask_swap {
+    sigset_t real;
+    uint64_t blocked_with;
+    struct thread *thread;
+    bool has_blocked;
+};
+
+const sigset_t *masks_swap(struct mask_swap *swap, const sigset_t *temporary);
+void masks_swap_back(const struct mask_swap *swap);
+
+#endif

@@ -1,0 +1,131 @@
+#include "host/recording.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "host/folder.h"
+#include "sample/session.h"
+#include "sys/cpu.h"
+#include "sys/text.h"
+
+static struct {
+    dev_t device;
+    ino_t inode;
+    char path[PATH_MAX];
+} file;
+
+static int map_file(int fd, uint64_t max_size)
+{
+    /* Going past RLIMIT_FSIZE would kill the host. */
+    uint64_t allowed = sys_limit(RLIMIT_FSIZE);
+    uint64_t capacity = min_of(max_size, allowed) & ~(sys_page_size - 1);
+    struct stat status = {0};
+    SYS(fstat, fd, &status);
+    file.device = status.st_dev;
+    file.inode = status.st_ino;
+    /* The lock lasts as long as any mapping, and tells readers that the file is still written. */
+    SYS(flock, fd, LOCK_SH | LOCK_NB);
+    return arena_create(&session.arena, fd, capacity,
+                        allowed < max_size ? REC_FULL_FILE_SIZE : REC_FULL_CAP);
+}
+
+static rec_offset add_command(char *const *arguments)
+{
+    char command[1025];
+    struct text text = text_in(command, sizeof command);
+    for (char *const *argument = arguments; *argument && !text.error; argument++) {
+        text_add(&text, argument == arguments ? "" : " ");
+        text_add(&text, *argument);
+    }
+    return arena_add_bytes(&session.arena, command, text.length);
+}
+
+static void fill_header(struct rec_header *header, const struct settings *settings, uint64_t run,
+                        const char *program)
+{
+    header->version = REC_VERSION;
+    header->header_size = sizeof *header;
+    header->machine = CPU_MACHINE;
+    header->timer = (uint8_t)settings->timer;
+    header->signal = (uint8_t)session.signal;
+    header->hz = settings->hz;
+    header->max_depth = settings->depth;
+    header->rank = -1;
+    header->period_ns = session.period_ns;
+    header->tick_ns = session.tick_ns;
+    header->granularity = settings->granularity;
+    header->run = run;
+    header->start_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    header->start_realtime_ns = sys_clock_ns(CLOCK_REALTIME);
+    header->writers = 1;
+    memcpy(header->program, program, min_of(strlen(program), sizeof header->program - 1));
+    struct utsname names;
+    if (SYS(uname, &names) == 0)
+        memcpy(header->host, names.nodename, strlen(names.nodename));
+}
+
+int recording_create(const struct settings *settings, uint64_t run, const char *program,
+                     char *const *arguments)
+{
+    uint32_t counter;
+    int fd = folder_create_file(file.path, &counter, "stipple");
+    if (fd == -ENOENT && (fd = folder_make()) == 0)
+        fd = folder_create_file(file.path, &counter, "stipple");
+    if (fd < 0)
+        return fd;
+    int result = map_file(fd, settings->max_size);
+    SYS(close, fd);
+    if (result == 0 && !session_add_process(false))
+        result = -EPERM;
+    if (result < 0) {
+        recording_remove();
+        return result;
+    }
+    struct rec_header *header = session.arena.header;
+    fill_header(header, settings, run, program);
+    header->command = add_command(arguments);
+    uint64_t magic;
+    __builtin_memcpy(&magic, REC_MAGIC, sizeof magic);
+    STORE(*(uint64_t *)(void *)header->magic, magic);
+    return 0;
+}
+
+/* After a chroot or a rename, the path may name another file, or none. */
+static bool is_our_file(long directory, const char *path, int flags)
+{
+    struct stat status = {0};
+    return SYS(newfstatat, directory, path, &status, flags) == 0 && status.st_dev == file.device &&
+           status.st_ino == file.inode;
+}
+
+static void resize_with(void (*resize)(struct arena *, int))
+{
+    long fd = SYS(openat, AT_FDCWD, file.path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    if (is_our_file(fd, "", AT_EMPTY_PATH))
+        resize(&session.arena, (int)fd);
+    SYS(close, fd);
+}
+
+void recording_trim(void)
+{
+    resize_with(arena_seal);
+}
+
+void recording_undo_trim(void)
+{
+    if (sys_limit(RLIMIT_FSIZE) >= session.arena.capacity)
+        resize_with(arena_unseal);
+}
+
+void recording_remove(void)
+{
+    if (is_our_file(AT_FDCWD, file.path, AT_SYMLINK_NOFOLLOW))
+        SYS(unlinkat, AT_FDCWD, file.path, 0);
+}

@@ -1,0 +1,119 @@
+#include "sample/sampler.h"
+
+#include "sample/session.h"
+
+/* How stale names and real CPU time may be when the process is killed. */
+#define UPDATE_INTERVAL_NS (100 * NS_PER_MS)
+
+/* Ticks that fall at random leave a gap this long about once in ten million. */
+#define LONGEST_GAP_TICKS 16
+
+__thread struct sampler *this_sampler;
+
+void sampler_resume(struct sampler *sampler)
+{
+    int tid = sampler->track.tid;
+    meter_start(&sampler->meter, hash_add(sys_clock_ns(CLOCK_MONOTONIC), (uint64_t)tid));
+    sampler->next_update_ns = UPDATE_INTERVAL_NS;
+    if (!clocks_start(&sampler->clocks, tid))
+        session_count(REC_MISHAP_THREAD_UNSAMPLED);
+}
+
+void sampler_start(struct sampler *sampler, struct address_range stack)
+{
+    sampler->track = (struct track){.stack = stack, .tid = (int)SYS(gettid)};
+    STORE(this_sampler, sampler);
+    sampler_resume(sampler);
+}
+
+void sampler_suspend(struct sampler *sampler)
+{
+    clocks_stop(&sampler->clocks);
+}
+
+/* A thread can run in step with the tick, and dodge it. The stack at which it is caught at last
+ * must not answer for all that time, unless it really sat in one system call. */
+static uint64_t drop_unseen_time(struct sampler *sampler, uint64_t periods)
+{
+    uint64_t plausible_ns = LONGEST_GAP_TICKS * session.tick_ns + session.period_ns;
+    if (periods * session.period_ns <= plausible_ns)
+        return periods;
+    plausible_ns += clocks_take_unsignalled_ns(&sampler->clocks);
+    uint64_t kept = min_of(periods, plausible_ns / session.period_ns);
+    if (kept < periods)
+        track_add_loss(&sampler->track, REC_LOSS_BETWEEN_TICKS, periods - kept);
+    return kept;
+}
+
+static uint64_t weigh_tick(struct sampler *sampler, const siginfo_t *info)
+{
+    struct clocks *clocks = &sampler->clocks;
+    uint64_t elapsed_ns = clocks_on_tick(clocks, info);
+    bool was_in_kernel = clocks->event_page && clocks_tick_was_in_kernel(clocks);
+    return drop_unseen_time(sampler, meter_on_tick(&sampler->meter, elapsed_ns, was_in_kernel));
+}
+
+/* The first perf event on a machine takes milliseconds to open, so short threads go without. */
+static void add_perf_once_busy(struct sampler *sampler)
+{
+    if (sampler->clocks.has_tried_perf || !LOAD(session.may_use_perf) ||
+        sampler->meter.cpu_ns < session.busy_ns)
+        return;
+    void *spare_stack = (char *)sampler - SAMPLER_STACK_SIZE / 2;
+    if (clocks_add_perf(&sampler->clocks, sampler->track.tid, spare_stack)) {
+        meter_expect_events(&sampler->meter);
+        if (sampler->track.record)
+            sampler->track.record->used_perf = true;
+    }
+}
+
+static void update_now_and_then(struct sampler *sampler)
+{
+    if (sampler->meter.cpu_ns < sampler->next_update_ns)
+        return;
+    sampler->next_update_ns = sampler->meter.cpu_ns + UPDATE_INTERVAL_NS;
+    track_update_name(&sampler->track);
+    session_update_usage();
+    clocks_take_unsignalled_ns(&sampler->clocks); /* keeps its estimate from drifting */
+}
+
+bool sampler_absorb(struct sampler *sampler, const siginfo_t *info)
+{
+    enum clock_signal source = clocks_identify(&sampler->clocks, info);
+    if (source == CLOCK_SIGNAL_TICK)
+        sampler->meter.owed_ns += (int64_t)clocks_on_tick(&sampler->clocks, info);
+    return source != CLOCK_SIGNAL_FOREIGN;
+}
+
+struct interruption {
+    struct sampler *sampler;
+    enum clock_signal source;
+    const siginfo_t *info;
+    const mcontext_t *context;
+};
+
+static void take_sample(void *argument)
+{
+    const struct interruption *it = argument;
+    struct sampler *sampler = it->sampler;
+    bool is_tick = it->source == CLOCK_SIGNAL_TICK;
+    uint64_t periods = is_tick ? weigh_tick(sampler, it->info) : meter_on_event(&sampler->meter);
+    if (periods > 0)
+        track_add_sample(&sampler->track, it->context, periods);
+    if (is_tick) {
+        add_perf_once_busy(sampler);
+        update_now_and_then(sampler);
+    }
+}
+
+bool sampler_on_signal(const siginfo_t *info, const ucontext_t *context)
+{
+    struct sampler *sampler = this_sampler;
+    enum clock_signal source = clocks_identify(sampler ? &sampler->clocks : NULL, info);
+    if (source == CLOCK_SIGNAL_FOREIGN)
+        return false;
+    struct interruption interruption = {sampler, source, info, &context->uc_mcontext};
+    if (sampler && LOAD(session.is_sampling))
+        cpu_call_on_stack(&interruption, take_sample, sampler);
+    return true;
+}

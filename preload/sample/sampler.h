@@ -1,0 +1,38 @@
+/* What happens when a thread's clock signals: weigh the sample, walk the stack, push it.
+ * Handler-safe. */
+#ifndef STIPPLE_SAMPLER_H
+#define STIPPLE_SAMPLER_H
+
+#include "sample/clocks.h"
+#include "sample/meter.h"
+#include "sample/track.h"
+
+/* A sampler sits right above this many bytes of stack, on which it does its work: the signal may
+ * have arrived on a stack of the host's, with little room. */
+#define SAMPLER_STACK_SIZE ((size_t)32 << 10)
+
+struct __attribute__((aligned(64))) sampler {
+    struct meter meter;
+    struct track track;
+    struct clocks clocks;
+    uint64_t next_update_ns;
+};
+
+/* The calling thread's, or NULL. */
+extern INTERNAL __thread struct sampler *this_sampler;
+
+/* Begins to sample the calling thread, whose stack is within `stack`. */
+void sampler_start(struct sampler *sampler, struct address_range stack);
+
+/* Stop and restart the calling thread's clocks, and keep its ring. */
+void sampler_suspend(struct sampler *sampler);
+void sampler_resume(struct sampler *sampler);
+
+/* For a signal that a wait has taken off the queue. Returns false if no clock of ours sent it.
+ * If one did, its time goes to the next sample. */
+bool sampler_absorb(struct sampler *sampler, const siginfo_t *info);
+
+/* Call from the handler, with all signals blocked. Returns false if no clock of ours sent it. */
+bool sampler_on_signal(const siginfo_t *info, const ucontext_t *context);
+
+#endif

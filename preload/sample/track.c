@@ -1,0 +1,107 @@
+#include "sample/track.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+
+#include "sample/drain.h"
+#include "sample/session.h"
+#include "unwind/walk.h"
+
+void track_update_name(struct track *track)
+{
+    if (track->record)
+        SYS(prctl, PR_GET_NAME, track->record->name);
+}
+
+static bool add_record(struct track *track)
+{
+    struct rec_thread *record =
+        arena_allocate(&session.arena, sizeof *record, ARENA_ESSENTIAL, &track->offset);
+    if (!record)
+        return false;
+    record->process = session.process_offset;
+    record->tid = track->tid;
+    track->record = record;
+    track_update_name(track);
+    arena_publish(&session.process->threads, &record->next, track->offset);
+    return true;
+}
+
+/* Only the pid of a child or a sibling is sure to mean the same in our pid namespace. */
+static bool has_died(rec_offset owner)
+{
+    const struct rec_thread *thread = ARENA_AT(&session.arena, struct rec_thread, owner);
+    if (!thread || thread->process == session.process_offset)
+        return false;
+    const struct rec_process *process =
+        ARENA_AT(&session.arena, struct rec_process, thread->process);
+    if (!process || process->parent_pid <= 0)
+        return false;
+    bool is_near =
+        process->parent_pid == session.pid || process->parent_pid == session.process->parent_pid;
+    return is_near && SYS(kill, process->pid, 0) == -ESRCH;
+}
+
+static bool take_over(struct ring *ring, rec_offset heir)
+{
+    rec_offset owner = LOAD(ring->record->owner);
+    if (owner == 0)
+        return ring_acquire(ring, 0, heir);
+    return has_died(owner) && drain_ring(ring) && ring_acquire(ring, owner, heir);
+}
+
+static bool find_ring(struct track *track)
+{
+    struct arena *arena = &session.arena;
+    struct ring ring;
+    uint64_t steps = 0;
+    for (rec_offset at = LOAD(arena->header->rings);
+         ring_load(&ring, arena, at, session.ring_capacity) && arena_may_follow(arena, &steps);
+         at = ring.record->next)
+        if (take_over(&ring, track->offset)) {
+            track->ring = ring;
+            return true;
+        }
+    return ring_create(&track->ring, arena, session.ring_capacity, track->offset);
+}
+
+void track_add_loss(struct track *track, enum rec_loss loss, uint64_t periods)
+{
+    bool has_record = track->record || add_record(track);
+    FETCH_ADD((has_record ? track->record->losses : session.arena.header->losses)[loss], periods);
+}
+
+static uint32_t sample_size(unsigned depth)
+{
+    return (uint32_t)(sizeof(struct rec_sample) + depth * sizeof(rec_frame));
+}
+
+void track_add_sample(struct track *track, const mcontext_t *context, uint64_t periods)
+{
+    struct ring *ring = &track->ring;
+    if (!ring->record && !((track->record || add_record(track)) && find_ring(track))) {
+        track_add_loss(track, REC_LOSS_RECORDING_FULL, periods);
+        return;
+    }
+    struct rec_sample *sample = ring_reserve(ring, sample_size(session.max_depth));
+    if (sample) {
+        sample->periods = (uint32_t)periods;
+        sample->time_ns = sys_clock_ns(CLOCK_MONOTONIC);
+        struct rec_stack_key key =
+            walk_stack(context, track->stack, sample->frames, session.max_depth);
+        sample->key = key;
+        ring_commit(ring, sample_size(key.depth));
+    } else {
+        track_add_loss(track, REC_LOSS_RING_FULL, periods);
+    }
+    if (ring_fill(ring) > ring->capacity / 2)
+        drain_ring(ring);
+}
+
+void track_close(struct track *track)
+{
+    track_update_name(track);
+    if (track->ring.record && drain_ring(&track->ring))
+        ring_release(&track->ring);
+    track->ring.record = NULL;
+}

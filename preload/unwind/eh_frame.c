@@ -1,0 +1,152 @@
+#include "unwind/eh_frame.h"
+
+/* DW_EH_PE_*: how a pointer is stored, and what it is relative to. */
+enum {
+    PE_POINTER = 0x00,
+    PE_ULEB = 0x01,
+    PE_U2 = 0x02,
+    PE_U4 = 0x03,
+    PE_U8 = 0x04,
+    PE_SLEB = 0x09,
+    PE_S2 = 0x0a,
+    PE_S4 = 0x0b,
+    PE_S8 = 0x0c,
+    PE_FORM_MASK = 0x0f,
+    PE_PC_RELATIVE = 0x10,
+    PE_DATA_RELATIVE = 0x30,
+    PE_BASE_MASK = 0x70,
+};
+
+/* Both are relative to .eh_frame_hdr. */
+struct __attribute__((packed)) table_entry {
+    int32_t start, fde;
+};
+
+/* From `address` to the end of the readable segment that holds it. */
+static struct cursor cursor_from(const struct image *image, uint64_t address)
+{
+    const Elf64_Phdr *segment = image_segment(image, address, PF_R);
+    uint64_t end = segment ? image->bias + segment->p_vaddr + segment->p_memsz : address;
+    return (struct cursor){(const uint8_t *)address, (const uint8_t *)end, !segment};
+}
+
+static uint64_t read_form(struct cursor *cursor, unsigned form)
+{
+    switch (form) {
+    case PE_S4:
+        return (uint64_t)cursor_signed(cursor, 4);
+    case PE_U4:
+        return cursor_unsigned(cursor, 4);
+    case PE_POINTER:
+    case PE_U8:
+    case PE_S8:
+        return cursor_unsigned(cursor, 8);
+    case PE_U2:
+        return cursor_unsigned(cursor, 2);
+    case PE_S2:
+        return (uint64_t)cursor_signed(cursor, 2);
+    case PE_ULEB:
+    case PE_SLEB:
+        return cursor_leb(cursor, form == PE_SLEB);
+    default:
+        cursor->has_failed = true;
+        return 0;
+    }
+}
+
+static uint64_t read_pointer(struct cursor *cursor, unsigned encoding)
+{
+    uint64_t base = (encoding & PE_BASE_MASK) == PE_PC_RELATIVE ? (uint64_t)cursor->at : 0;
+    return base + read_form(cursor, encoding & PE_FORM_MASK);
+}
+
+/* The address of the last FDE that starts at or before `address`, or 0. */
+static uint64_t search_table(const struct image *image, uint64_t header, uint64_t address)
+{
+    struct cursor cursor = cursor_from(image, header);
+    uint8_t version = cursor_byte(&cursor), pointer_encoding = cursor_byte(&cursor);
+    uint8_t count_encoding = cursor_byte(&cursor), table_encoding = cursor_byte(&cursor);
+    read_pointer(&cursor, pointer_encoding);
+    uint64_t count = read_pointer(&cursor, count_encoding);
+    const struct table_entry *entry = (const void *)cursor.at;
+    if (cursor.has_failed || version != 1 || table_encoding != (PE_DATA_RELATIVE | PE_S4) ||
+        count == 0 || count > (size_t)(cursor.end - cursor.at) / sizeof *entry)
+        return 0;
+
+    /* The table is cold: fetch both of the next probes while this one is awaited. */
+    int64_t wanted = (int64_t)(address - header);
+    for (uint64_t half; (half = count / 2) > 0; count -= half) {
+        __builtin_prefetch(entry + half / 2);
+        __builtin_prefetch(entry + half + half / 2);
+        entry += entry[half].start <= wanted ? half : 0;
+    }
+    return entry->start <= wanted ? header + (uint64_t)(int64_t)entry->fde : 0;
+}
+
+static struct cursor entry_at(const struct image *image, uint64_t address)
+{
+    struct cursor cursor = cursor_from(image, address);
+    uint64_t length = cursor_unsigned(&cursor, 4);
+    return cursor_take(&cursor, length);
+}
+
+/* How the FDEs of one CIE are laid out. */
+struct layout {
+    uint8_t pointer_encoding;
+    bool has_augmentation;
+};
+
+static bool read_augmentation(const uint8_t *letters, struct cursor data, struct fde *fde,
+                              struct layout *layout)
+{
+    for (; *letters; letters++) {
+        if (*letters == 'R')
+            layout->pointer_encoding = cursor_byte(&data);
+        else if (*letters == 'P')
+            read_pointer(&data, cursor_byte(&data));
+        else if (*letters == 'L')
+            cursor_byte(&data);
+        else if (*letters == 'S')
+            fde->is_signal_frame = true;
+    }
+    return !data.has_failed;
+}
+
+static bool read_cie(struct cursor cie, struct fde *fde, struct layout *layout)
+{
+    uint64_t id = cursor_unsigned(&cie, 4);
+    uint8_t version = cursor_byte(&cie);
+    const uint8_t *letters = cie.at;
+    while (cursor_byte(&cie)) {
+    }
+    fde->code_factor = cursor_uleb(&cie);
+    fde->data_factor = cursor_sleb(&cie);
+    fde->return_column = version == 1 ? cursor_byte(&cie) : cursor_uleb(&cie);
+    fde->is_signal_frame = false;
+    if (cie.has_failed || id != 0 || (version != 1 && version != 3))
+        return false;
+    *layout = (struct layout){PE_POINTER, *letters == 'z'};
+    struct cursor data = cursor_take(&cie, layout->has_augmentation ? cursor_uleb(&cie) : 0);
+    fde->common_program = cie;
+    return layout->has_augmentation ? read_augmentation(letters + 1, data, fde, layout) : !*letters;
+}
+
+bool eh_frame_find(const struct image *image, const uint8_t *eh_frame_hdr, uint64_t address,
+                   struct fde *fde)
+{
+    uint64_t found = eh_frame_hdr ? search_table(image, (uint64_t)eh_frame_hdr, address) : 0;
+    if (!found)
+        return false;
+    struct cursor entry = entry_at(image, found);
+    uint64_t cie = (uint64_t)entry.at;
+    cie -= cursor_unsigned(&entry, 4);
+    struct layout layout;
+    if (entry.has_failed || !read_cie(entry_at(image, cie), fde, &layout))
+        return false;
+    fde->start = read_pointer(&entry, layout.pointer_encoding);
+    fde->size = read_form(&entry, layout.pointer_encoding & PE_FORM_MASK);
+    if (layout.has_augmentation)
+        cursor_skip(&entry, cursor_uleb(&entry));
+    fde->program = entry;
+    return !entry.has_failed && address - fde->start < fde->size;
+}

@@ -1,0 +1,14 @@
+/* Finds the caller of code that has no unwind tables: JIT output, Go, bare assembly.
+ * It would rather find none than a wrong one. Handler-safe. */
+#ifndef STIPPLE_GUESS_H
+#define STIPPLE_GUESS_H
+
+#include "unwind/step.h"
+
+/* Whether `address` is readable and comes right after a call instruction. */
+bool guess_follows_call(uint64_t address);
+
+/* Replaces `frame` by its caller, or leaves it as it is and returns false. */
+bool guess_caller(struct frame *frame, struct memory *memory);
+
+#endif

@@ -1,0 +1,119 @@
+#include "unwind/walk.h"
+
+#include "unwind/guess.h"
+#include "unwind/rules.h"
+
+#define GO_ON REC_END_KINDS
+
+/* All that a cached rule needs of a frame. */
+struct position {
+    uint64_t address, sp, fp;
+};
+
+struct walk {
+    struct memory memory;
+    /* Cached rules lose track of the other registers. This is the last frame that a slow step
+     * reached, from which they can be recovered in the rare case that a row needs them. */
+    struct frame known;
+    unsigned known_depth;
+    uint16_t checked[4]; /* mappings found to be still loaded during this walk */
+};
+
+static struct position position_of(const struct frame *frame)
+{
+    const uint64_t *value = frame->registers.value;
+    return (struct position){frame_address(frame), value[CPU_SP], value[CPU_FP]};
+}
+
+static bool is_current(struct walk *walk, uint16_t index, uint64_t address)
+{
+    uint16_t *checked = &walk->checked[index % COUNT_OF(walk->checked)];
+    if (index == 0 || mappings[index].is_permanent || *checked == index)
+        return true;
+    if (!modules_still_holds(&mappings[index], address))
+        return false;
+    *checked = index;
+    return true;
+}
+
+/* Steps from the frame at `depth` with every register that the frames before it preserve. */
+static enum step step_with_all_registers(struct walk *walk, unsigned depth, struct frame *frame)
+{
+    *frame = walk->known;
+    enum step step = STEP_TAKEN;
+    for (unsigned at = walk->known_depth; at <= depth && step == STEP_TAKEN; at++)
+        step = step_by_cfi(frame, &walk->memory);
+    return step;
+}
+
+/* Steps from the frame at `depth`, which no cached rule describes, into `walk->known`. */
+static __attribute__((noinline)) enum rec_end step_slowly(struct walk *walk, unsigned depth,
+                                                          struct position at, bool has_cfi)
+{
+    struct frame frame = walk->known;
+    if (walk->known_depth != depth)
+        frame = frame_of_caller(at.address + 1, at.sp, at.fp);
+    if (!has_cfi && !guess_caller(&frame, &walk->memory))
+        return REC_END_NO_CFI;
+    if (has_cfi && step_by_cfi(&frame, &walk->memory) != STEP_TAKEN &&
+        step_with_all_registers(walk, depth, &frame) != STEP_TAKEN)
+        return REC_END_BAD_CFI;
+    if (has_cfi && !frame.is_interrupted && !modules_find(frame_address(&frame)) &&
+        !guess_follows_call(frame.registers.pc))
+        return REC_END_BAD_CFI;
+    walk->known = frame;
+    walk->known_depth = depth + 1;
+    return GO_ON;
+}
+
+static enum rec_end step_by_rule(struct memory *memory, struct rule rule, struct position *at)
+{
+    uint64_t cfa = (rule.kind == RULE_FROM_SP ? at->sp : at->fp) + (uint64_t)rule.cfa_offset, pc;
+    if (!memory_read(memory, cfa + (uint64_t)rule.return_offset, &pc) ||
+        (rule.fp_offset && !memory_read(memory, cfa + (uint64_t)rule.fp_offset, &at->fp)))
+        return REC_END_UNREADABLE;
+    /* Only a frame pointer can lead to another stack, as it does out of a stack switch. */
+    if (cfa <= at->sp && (rule.kind == RULE_FROM_SP || cfa == at->sp))
+        return REC_END_BAD_CFI;
+    at->sp = cfa;
+    at->address = cpu_strip_signature(pc) - 1;
+    return GO_ON;
+}
+
+struct rec_stack_key walk_stack(const mcontext_t *context, struct address_range stack,
+                                rec_frame *frames, unsigned max_depth)
+{
+    struct walk walk = {.memory.stack = stack, .known.is_interrupted = true};
+    cpu_read_context(&walk.known.registers, context);
+    struct position at = position_of(&walk.known);
+    memory_trust_sp(&walk.memory, at.sp);
+
+    unsigned depth = 0;
+    enum rec_end end = GO_ON;
+    uint16_t mapping = 0;
+    while (end == GO_ON) {
+        struct rule rule = rules_find(at.address);
+        if (rule.mapping != mapping && !is_current(&walk, rule.mapping, at.address))
+            rule = rules_derive(at.address);
+        mapping = rule.mapping;
+        /* A slow step has checked where it leads; a rule from lying tables leads anywhere. */
+        if (mapping == 0 && walk.known_depth != depth && !guess_follows_call(at.address + 1)) {
+            /* Fibers and some threads end on a null return address. */
+            end = at.address == UINT64_MAX ? REC_END_ENTRY : REC_END_BAD_CFI;
+            break;
+        }
+        frames[depth++] =
+            mapping ? mappings[mapping].frame_base + at.address : REC_FRAME_ADDRESS(at.address);
+        if (rule.kind == RULE_OUTERMOST) {
+            end = REC_END_ENTRY;
+        } else if (depth == max_depth) {
+            end = REC_END_DEPTH;
+        } else if (rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_FP) {
+            end = step_by_rule(&walk.memory, rule, &at);
+        } else {
+            end = step_slowly(&walk, depth - 1, at, rule.kind == RULE_GENERAL);
+            at = position_of(&walk.known);
+        }
+    }
+    return (struct rec_stack_key){.depth = (uint16_t)depth, .end = (uint8_t)end};
+}

@@ -1,0 +1,59 @@
+/* Threads that the host starts. */
+#include "host/threads.h"
+
+#include <threads.h>
+
+#include "host/masks.h"
+#include "host/next.h"
+
+static struct thread *prepare(const pthread_attr_t *attributes, void *function, void *argument)
+{
+    pthread_attr_t defaults;
+    size_t stack_size = 0;
+    if (!attributes)
+        pthread_attr_init(&defaults);
+    pthread_attr_getstacksize(attributes ? attributes : &defaults, &stack_size);
+    struct thread *thread = threads_prepare(stack_size);
+    if (thread) {
+        thread->function = function;
+        thread->argument = argument;
+    }
+    return thread;
+}
+
+/* Also serves a C11 thread, whose int result comes back in the same register. */
+static void *run(void *prepared)
+{
+    struct thread *thread = prepared;
+    void *(*function)(void *) = thread->function, *argument = thread->argument;
+    threads_begin(thread);
+    return function(argument);
+}
+
+static int conclude(struct thread *thread, bool has_blocked, int error)
+{
+    if (has_blocked)
+        masks_admit_signal(this_thread());
+    if (error && thread)
+        threads_discard(thread);
+    return error;
+}
+
+EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
+                          void *(*function)(void *), void *argument)
+{
+    struct thread *thread = prepare(attributes, function, argument);
+    bool has_blocked = masks_bequeath();
+    int error = thread ? NEXT(pthread_create)(id, attributes, run, thread)
+                       : NEXT(pthread_create)(id, attributes, function, argument);
+    return conclude(thread, has_blocked, error);
+}
+
+EXPORT int thrd_create(thrd_t *id, thrd_start_t function, void *argument)
+{
+    struct thread *thread = prepare(NULL, function, argument);
+    bool has_blocked = masks_bequeath();
+    int error = thread ? NEXT(thrd_create)(id, (thrd_start_t)(void *)run, thread)
+                       : NEXT(thrd_create)(id, function, argument);
+    return conclude(thread, has_blocked, error);
+}
