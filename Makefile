@@ -11,7 +11,7 @@ COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -MMD -MP $(CPPFLAGS) $(CFLAGS)
 all: $(BUILD)/libstipple.so $(BUILD)/stipple
 
 include preload/build.mk
--include symbolizer/build.mk
+include symbolizer/build.mk
 -include tests/build.mk
 
 clean:

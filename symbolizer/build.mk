@@ -1,0 +1,33 @@
+# The stipple command. All but main.c also goes into an archive, for the tests.
+
+SYMBOLIZER_PACKAGES := glib-2.0 libdw libelf jansson
+SYMBOLIZER_HEADERS := csv.h libiberty/demangle.h
+SYMBOLIZER_CPPFLAGS = -Isymbolizer -iquote . \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(SYMBOLIZER_PACKAGES)))
+SYMBOLIZER_LIBS = $(shell pkg-config --libs $(SYMBOLIZER_PACKAGES)) -lcsv -liberty -lm
+
+# The command checks its flags with the library's own parser of settings.
+SYMBOLIZER_SOURCES := $(wildcard symbolizer/*/*.c)
+SYMBOLIZER_OBJECTS := $(SYMBOLIZER_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/preload/host/settings.o
+SYMBOLIZER_ARCHIVE := $(BUILD)/symbolizer/symbolizer.a
+
+.PHONY: symbolizer-dependencies
+symbolizer-dependencies:
+	@missing=$$(for package in $(SYMBOLIZER_PACKAGES); do \
+		pkg-config --exists $$package 2>/dev/null || echo $$package; done; \
+	for header in $(SYMBOLIZER_HEADERS); do \
+		$(CC) $(CPPFLAGS) -E -include $$header -xc /dev/null >/dev/null 2>&1 || echo $$header; \
+	done); [ -z "$$missing" ] || \
+	{ echo "Missing:" $$missing"; scripts/install-deps installs them." >&2; exit 1; }
+
+$(BUILD)/symbolizer/%.o: symbolizer/%.c | symbolizer-dependencies
+	@mkdir -p $(@D)
+	$(COMPILE) $(WARNINGS) $(SYMBOLIZER_CPPFLAGS) -c $< -o $@
+
+$(SYMBOLIZER_ARCHIVE): $(SYMBOLIZER_OBJECTS)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/stipple: $(BUILD)/symbolizer/main.o $(SYMBOLIZER_ARCHIVE)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -Wl,--as-needed $(SYMBOLIZER_LIBS)
+
+-include $(SYMBOLIZER_OBJECTS:.o=.d) $(BUILD)/symbolizer/main.d

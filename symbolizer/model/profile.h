@@ -1,0 +1,162 @@
+/* The one model between readers and writers. Every input is validated on its way in, so views
+ * and exports trust it. A profile owns all that it points to; several inputs add up in one.
+ *
+ *   sample -> thread -> process
+ *          -> stack  -> location -> module
+ *                                -> frame -> function     (filled in by symbols/)
+ *
+ * Each `index` is the record's place in its array of the profile, for use in side tables.
+ * Strings are interned, so equal ones are the same pointer. They come from untrusted files and
+ * may hold any bytes: whoever prints them escapes them. */
+#ifndef STIPPLE_PROFILE_H
+#define STIPPLE_PROFILE_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/account.h"
+
+enum module_kind {
+    MODULE_ELF,
+    MODULE_ANONYMOUS, /* one process's code outside every ELF file; addresses are run-time ones */
+    MODULE_MARKER,    /* no code: it stands for lost time or a stack's missing root */
+};
+
+struct segment {
+    uint64_t address, size, file_offset;
+};
+
+/* Equal in kind, path, build ID, size, time and PID means the same module. */
+struct module {
+    guint index;
+    enum module_kind kind;
+    const char *path;                  /* where it was when it ran */
+    const char *name;                  /* the base name; a marker's is like "[ring full]" */
+    const char *build_id;              /* lower-case hex, or NULL */
+    uint64_t file_size, file_mtime_ns; /* its identity if it has no build ID; else 0 */
+    int32_t pid;                       /* of an anonymous module; else 0 */
+    uint16_t machine;                  /* ELF's e_machine */
+    bool is_program;
+    GBytes *image;    /* the whole file, for the vDSO; else NULL */
+    GArray *segments; /* of struct segment: the executable ones */
+};
+
+/* Equal in module, full name and file means the same function. */
+struct function {
+    guint index;
+    const struct module *module;
+    const char *name;      /* what views show; unnamed code is "libfoo.so.1+0x15b10" */
+    const char *full_name; /* demangled, with nothing left out */
+    const char *symbol;    /* as the linker knows it; NULL for unnamed code */
+    const char *file;      /* where it is declared, or NULL */
+    uint32_t line;
+};
+
+/* A function, and how far it had got. */
+struct frame {
+    const struct function *function;
+    const char *file; /* or NULL */
+    uint32_t line;    /* or 0 */
+    uint32_t discriminator;
+};
+
+/* An address inside an instruction: a sampled PC, or a return address less one. */
+struct location {
+    guint index;
+    const struct module *module;
+    uint64_t address;
+    uint64_t symbol_start; /* where the code that holds it begins, if it is named */
+    guint frame_count;     /* 0 until it is named */
+    struct frame *frames;  /* innermost first; each but the last was inlined into the next */
+};
+
+struct stack {
+    guint index;
+    guint depth;                  /* at least 1 */
+    struct location *locations[]; /* innermost first */
+};
+
+/* A process, from its exec or fork to its next exec or exit. */
+struct process {
+    guint index;
+    const char *program, *command, *host;
+    int32_t pid, parent_pid;
+    int32_t rank;              /* or -1 */
+    uint64_t start_ns, end_ns; /* since 1970 */
+};
+
+struct thread {
+    guint index;
+    const struct process *process;
+    const char *name;
+    int32_t tid;
+};
+
+/* Inputs may differ in rate, so shares come from `ns`. It is 0 throughout a bare histogram,
+ * which has counts but no clock: profile_measure picks the one to use. */
+struct weight {
+    uint64_t periods, ns;
+};
+
+/* All the time that one thread spent on one stack. */
+struct sample {
+    guint index;
+    const struct thread *thread;
+    const struct stack *stack;
+    struct weight weight;
+};
+
+/* When a part of a sample's time was spent. The weights of a long run's moments are estimates. */
+struct moment {
+    uint64_t time_ns; /* since 1970 */
+    const struct sample *sample;
+    struct weight weight;
+};
+
+struct profile {
+    GPtrArray *modules, *functions, *locations, *stacks, *processes, *threads, *samples;
+    GArray *moments;      /* of struct moment, in no order */
+    uint64_t granularity; /* that its histograms were asked for */
+    struct account account;
+    struct profile_tables *tables;
+};
+
+struct profile *profile_new(void);
+void profile_free(struct profile *profile);
+
+/* For g_autoptr(Profile). */
+typedef struct profile Profile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* These return the profile's own equal record, which they first add as a copy if need be.
+ * The strings of a `like` need not be interned. */
+const char *profile_string(struct profile *profile, const char *text);
+struct module *profile_module(struct profile *profile, const struct module *like);
+const struct function *profile_function(struct profile *profile, const struct function *like);
+struct location *profile_location(struct profile *profile, const struct module *module,
+                                  uint64_t address);
+const struct stack *profile_stack(struct profile *profile, struct location *const *locations,
+                                  guint depth);
+
+/* The location, already named, of the marker called `name`. */
+struct location *profile_marker(struct profile *profile, const char *name);
+
+/* Gives a location a copy of `frames`, whose strings need not be interned. */
+void profile_name_location(struct profile *profile, struct location *location,
+                           const struct frame *frames, guint count);
+
+/* These always add a copy. */
+struct process *profile_add_process(struct profile *profile, const struct process *like);
+struct thread *profile_add_thread(struct profile *profile, const struct thread *like);
+
+/* Adds the weight of `like` to the sample that equals it in all else. */
+const struct sample *profile_add_sample(struct profile *profile, const struct sample *like);
+
+/* The weight of all samples. */
+struct weight profile_total(const struct profile *profile);
+
+/* What shares are computed from: time, or periods where an input had no clock. */
+uint64_t profile_measure(const struct profile *profile, struct weight weight);
+
+#endif
