@@ -1,0 +1,15 @@
+/* The Address,Count histogram, as the library writes it at exit. */
+#ifndef STIPPLE_EXPORT_CSV_H
+#define STIPPLE_EXPORT_CSV_H
+
+#include <stdio.h>
+
+#include "model/profile.h"
+
+/* Writes the histogram of `module` in `process`, or in all processes if that is NULL.
+ * `granularity` is a power of two. The profile need not be named. The caller checks `out` for
+ * errors; export/output.h does that, and replaces a file atomically. */
+void csv_write_histogram(FILE *out, const struct profile *profile, const struct module *module,
+                         const struct process *process, uint64_t granularity);
+
+#endif

@@ -1,0 +1,26 @@
+/* The flat report: what a profile accounts for, then its hottest rows. */
+#ifndef STIPPLE_REPORT_H
+#define STIPPLE_REPORT_H
+
+#include <stdio.h>
+
+#include "model/profile.h"
+
+struct key;
+
+/* All zeros means every function, by its short name. */
+struct report_options {
+    const struct key *key; /* what a row is; NULL for functions */
+    guint limit;           /* the most rows to show; 0 for all */
+    bool full_names;
+};
+
+/* Prints the heading, the notes and the rows of a named profile, to fit `out` if it is a
+ * terminal. */
+void report_print(FILE *out, const struct profile *profile, const struct report_options *options);
+
+/* The same as one JSON object. */
+void report_print_json(FILE *out, const struct profile *profile,
+                       const struct report_options *options);
+
+#endif
