@@ -1,0 +1,289 @@
+#include "model/profile.h"
+
+#include <string.h>
+
+/* Sets of the profile's records, by what makes two of them equal. */
+struct profile_tables {
+    GStringChunk *strings;
+    GHashTable *modules, *functions, *locations, *stacks, *samples;
+};
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+static guint hash_of(const void *first, const void *second, uint64_t number)
+{
+    return (guint)mix(mix(mix(0, (uintptr_t)first), (uintptr_t)second), number);
+}
+
+static guint hash_module(gconstpointer key)
+{
+    const struct module *module = key;
+    return hash_of(module->path, module->build_id,
+                   mix(mix(module->file_size, module->file_mtime_ns), (uint64_t)module->pid));
+}
+
+static gboolean are_equal_modules(gconstpointer left, gconstpointer right)
+{
+    const struct module *a = left, *b = right;
+    return a->kind == b->kind && a->path == b->path && a->build_id == b->build_id &&
+           a->file_size == b->file_size && a->file_mtime_ns == b->file_mtime_ns && a->pid == b->pid;
+}
+
+static guint hash_function(gconstpointer key)
+{
+    const struct function *function = key;
+    return hash_of(function->module, function->full_name, (uintptr_t)function->file);
+}
+
+static gboolean are_equal_functions(gconstpointer left, gconstpointer right)
+{
+    const struct function *a = left, *b = right;
+    return a->module == b->module && a->full_name == b->full_name && a->file == b->file;
+}
+
+static guint hash_location(gconstpointer key)
+{
+    const struct location *location = key;
+    return hash_of(location->module, NULL, location->address);
+}
+
+static gboolean are_equal_locations(gconstpointer left, gconstpointer right)
+{
+    const struct location *a = left, *b = right;
+    return a->module == b->module && a->address == b->address;
+}
+
+static guint hash_stack(gconstpointer key)
+{
+    const struct stack *stack = key;
+    uint64_t hash = 0;
+    for (guint i = 0; i < stack->depth; i++)
+        hash = mix(hash, (uintptr_t)stack->locations[i]);
+    return (guint)hash;
+}
+
+static gboolean are_equal_stacks(gconstpointer left, gconstpointer right)
+{
+    const struct stack *a = left, *b = right;
+    return a->depth == b->depth &&
+           memcmp(a->locations, b->locations, a->depth * sizeof(struct location *)) == 0;
+}
+
+static guint hash_sample(gconstpointer key)
+{
+    const struct sample *sample = key;
+    return hash_of(sample->thread, sample->stack, 0);
+}
+
+static gboolean are_equal_samples(gconstpointer left, gconstpointer right)
+{
+    const struct sample *a = left, *b = right;
+    return a->thread == b->thread && a->stack == b->stack;
+}
+
+static void free_module(gpointer record)
+{
+    struct module *module = record;
+    g_bytes_unref(module->image);
+    g_array_unref(module->segments);
+    g_free(module);
+}
+
+static void free_location(gpointer record)
+{
+    struct location *location = record;
+    g_free(location->frames);
+    g_free(location);
+}
+
+struct profile *profile_new(void)
+{
+    struct profile_tables tables = {
+        .strings = g_string_chunk_new(1 << 16),
+        .modules = g_hash_table_new(hash_module, are_equal_modules),
+        .functions = g_hash_table_new(hash_function, are_equal_functions),
+        .locations = g_hash_table_new(hash_location, are_equal_locations),
+        .stacks = g_hash_table_new(hash_stack, are_equal_stacks),
+        .samples = g_hash_table_new(hash_sample, are_equal_samples),
+    };
+    struct profile profile = {
+        .modules = g_ptr_array_new_with_free_func(free_module),
+        .functions = g_ptr_array_new_with_free_func(g_free),
+        .locations = g_ptr_array_new_with_free_func(free_location),
+        .stacks = g_ptr_array_new_with_free_func(g_free),
+        .processes = g_ptr_array_new_with_free_func(g_free),
+        .threads = g_ptr_array_new_with_free_func(g_free),
+        .samples = g_ptr_array_new_with_free_func(g_free),
+        .moments = g_array_new(FALSE, FALSE, sizeof(struct moment)),
+        .granularity = 1,
+        .account.notes = g_ptr_array_new_with_free_func(g_free),
+        .tables = g_memdup2(&tables, sizeof tables),
+    };
+    return g_memdup2(&profile, sizeof profile);
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    struct profile_tables *tables = profile->tables;
+    GHashTable *sets[] = {tables->modules, tables->functions, tables->locations, tables->stacks,
+                          tables->samples};
+    for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
+        g_hash_table_unref(sets[i]);
+    GPtrArray *arrays[] = {profile->modules, profile->functions,    profile->locations,
+                           profile->stacks,  profile->processes,    profile->threads,
+                           profile->samples, profile->account.notes};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_ptr_array_unref(arrays[i]);
+    g_array_unref(profile->moments);
+    g_string_chunk_free(tables->strings);
+    g_free(tables);
+    g_free(profile);
+}
+
+/* Appends a copy of a record, whose first member is its index, and enters it in `set`, if any. */
+static void *append(GPtrArray *records, GHashTable *set, const void *like, size_t size)
+{
+    guint *record = g_memdup2(like, size);
+    *record = records->len;
+    g_ptr_array_add(records, record);
+    if (set)
+        g_hash_table_add(set, record);
+    return record;
+}
+
+static void *intern(GPtrArray *records, GHashTable *set, const void *like, size_t size)
+{
+    void *record = g_hash_table_lookup(set, like);
+    return record ? record : append(records, set, like, size);
+}
+
+const char *profile_string(struct profile *profile, const char *text)
+{
+    return text ? g_string_chunk_insert_const(profile->tables->strings, text) : NULL;
+}
+
+struct module *profile_module(struct profile *profile, const struct module *like)
+{
+    struct module key = *like;
+    key.path = profile_string(profile, like->path);
+    key.name = profile_string(profile, like->name);
+    key.build_id = profile_string(profile, like->build_id);
+    key.image = NULL;
+    key.segments = NULL;
+    struct module *module = intern(profile->modules, profile->tables->modules, &key, sizeof key);
+    if (!module->name && module->path) {
+        g_autofree char *name = g_path_get_basename(module->path);
+        module->name = profile_string(profile, name);
+    }
+    if (!module->segments)
+        module->segments = g_array_new(FALSE, FALSE, sizeof(struct segment));
+    if (like->segments && module->segments->len == 0)
+        g_array_append_vals(module->segments, like->segments->data, like->segments->len);
+    if (like->image && !module->image)
+        module->image = g_bytes_ref(like->image);
+    module->is_program |= like->is_program;
+    return module;
+}
+
+const struct function *profile_function(struct profile *profile, const struct function *like)
+{
+    struct function key = *like;
+    key.name = profile_string(profile, like->name);
+    key.full_name = like->full_name ? profile_string(profile, like->full_name) : key.name;
+    key.symbol = profile_string(profile, like->symbol);
+    key.file = profile_string(profile, like->file);
+    return intern(profile->functions, profile->tables->functions, &key, sizeof key);
+}
+
+struct location *profile_location(struct profile *profile, const struct module *module,
+                                  uint64_t address)
+{
+    struct location key = {.module = module, .address = address};
+    return intern(profile->locations, profile->tables->locations, &key, sizeof key);
+}
+
+const struct stack *profile_stack(struct profile *profile, struct location *const *locations,
+                                  guint depth)
+{
+    size_t size = depth * sizeof(struct location *);
+    g_autofree struct stack *key = g_malloc(sizeof *key + size);
+    *key = (struct stack){.depth = depth};
+    memcpy(key->locations, locations, size);
+    return intern(profile->stacks, profile->tables->stacks, key, sizeof *key + size);
+}
+
+struct location *profile_marker(struct profile *profile, const char *name)
+{
+    const struct module *module = profile_module(
+        profile, &(struct module){.kind = MODULE_MARKER, .path = name, .name = name});
+    struct location *location = profile_location(profile, module, 0);
+    if (location->frame_count == 0) {
+        struct function function = {.module = module, .name = name, .full_name = name};
+        struct frame frame = {.function = profile_function(profile, &function)};
+        profile_name_location(profile, location, &frame, 1);
+    }
+    return location;
+}
+
+void profile_name_location(struct profile *profile, struct location *location,
+                           const struct frame *frames, guint count)
+{
+    struct frame *copy = g_memdup2(frames, count * sizeof *frames);
+    for (guint i = 0; i < count; i++)
+        copy[i].file = profile_string(profile, copy[i].file);
+    g_free(location->frames);
+    location->frames = copy;
+    location->frame_count = count;
+}
+
+struct process *profile_add_process(struct profile *profile, const struct process *like)
+{
+    struct process *process = append(profile->processes, NULL, like, sizeof *like);
+    process->program = profile_string(profile, like->program);
+    process->command = profile_string(profile, like->command);
+    process->host = profile_string(profile, like->host);
+    return process;
+}
+
+struct thread *profile_add_thread(struct profile *profile, const struct thread *like)
+{
+    struct thread *thread = append(profile->threads, NULL, like, sizeof *like);
+    thread->name = profile_string(profile, like->name);
+    return thread;
+}
+
+static void add_weight(struct weight *sum, struct weight weight)
+{
+    sum->periods += weight.periods;
+    sum->ns += weight.ns;
+}
+
+const struct sample *profile_add_sample(struct profile *profile, const struct sample *like)
+{
+    struct sample key = *like;
+    key.weight = (struct weight){0};
+    struct sample *sample = intern(profile->samples, profile->tables->samples, &key, sizeof key);
+    add_weight(&sample->weight, like->weight);
+    return sample;
+}
+
+struct weight profile_total(const struct profile *profile)
+{
+    struct weight total = {0};
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const struct sample *sample = profile->samples->pdata[i];
+        add_weight(&total, sample->weight);
+    }
+    return total;
+}
+
+uint64_t profile_measure(const struct profile *profile, struct weight weight)
+{
+    return profile->account.has_no_clock ? weight.periods : weight.ns;
+}
