@@ -12,7 +12,7 @@ all: $(BUILD)/libstipple.so $(BUILD)/stipple
 
 include preload/build.mk
 include symbolizer/build.mk
--include tests/build.mk
+include tests/build.mk
 
 clean:
 	rm -rf $(BUILD)
