@@ -1,0 +1,30 @@
+# `make lint` checks the whole project; `make lint FILES="a.c b.sh"` only those files.
+
+LINT_FOLDERS := $(wildcard .ci bench include preload scripts symbolizer tests)
+LINT_FILES = $(or $(FILES),$(shell find $(LINT_FOLDERS) -name node_modules -prune -o -type f -print))
+LINT_C = $(filter %.c %.h %.cc %.cpp,$(LINT_FILES))
+LINT_SHELL = $(sort $(filter %.sh,$(LINT_FILES)) \
+	$(shell awk '/^.!.*[ \/](ba)?sh$$/ { print FILENAME } { nextfile }' $(LINT_FILES)))
+LINT_PARTS := lint-format lint-shell lint-layers lint-tidy $(if $(FILES),,lint-build)
+LINT_TIDY = xargs -r -P2 -I{} clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE \
+	-fno-caret-diagnostics -Iinclude -Itests $(SYMBOLIZER_CPPFLAGS) $(PRELOAD_CPPFLAGS)
+
+.PHONY: lint $(LINT_PARTS)
+lint: $(LINT_PARTS)
+
+lint-format:
+	@echo $(LINT_C) | xargs -r clang-format --dry-run --Werror
+
+lint-shell:
+	@echo $(LINT_SHELL) | xargs -r shellcheck --external-sources --source-path=SCRIPTDIR
+
+lint-layers:
+	@tests/checks/layers $(LINT_C)
+
+lint-tidy:
+	@printf '%s\n' $(filter %.c,$(LINT_C)) | $(LINT_TIDY)
+
+# In a folder of its own, as objects that were built without -Werror would count as up to date.
+lint-build:
+	@$(MAKE) -s BUILD=$(BUILD)/lint WERROR=1 all
+	@tests/checks/needs-libc-alone $(BUILD)/lint/libstipple.so
