@@ -42,7 +42,9 @@ assert_between() {
 
 # assert_matches REGEX FILE, and its opposite.
 assert_matches() { grep -qE -e "$1" "$2" || fail "no '$1' in $2: $(head -c 3000 "$2")"; }
-assert_lacks() { [[ -r $2 ]] && ! grep -E -e "$1" "$2" >&2 || fail "'$1' should not be in $2"; }
+assert_lacks() {
+    if [[ ! -r $2 ]] || grep -E -e "$1" "$2" >&2; then fail "'$1' should not be in $2"; fi
+}
 
 # share REGEX [PROFILE]: the percentage of time in folded stacks (root;...;leaf) that match.
 share() {
