@@ -1,0 +1,211 @@
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "commands/command.h"
+#include "launch/child.h"
+#include "launch/folder.h"
+#include "launch/library.h"
+#include "launch/summary.h"
+#include "launch/sweep.h"
+#include "model/error.h"
+#include "read/read.h"
+#include "symbols/symbols.h"
+#include "views/report.h"
+
+#define REPORT_ROWS 15
+
+/* Each flag sets one of the library's variables. */
+static const struct flag {
+    const char *name;
+    char letter;
+    const char *variable, *operand, *help;
+} flags[] = {
+    {"out", 'o', "STIPPLE_OUT", "DIR", "The profile's folder (a new stipple.PROGRAM.PID)"},
+    {"hz", 0, "STIPPLE_HZ", "N", "Samples per CPU-second of each thread (997)"},
+    {"granularity", 0, "STIPPLE_GRANULARITY", "N", "Bytes per histogram bucket (1)"},
+    {"depth", 0, "STIPPLE_DEPTH", "N", "Frames kept per sample (512)"},
+    {"timer", 0, "STIPPLE_TIMER", "T", "auto, perf or posix (auto)"},
+    {"signal", 0, "STIPPLE_SIGNAL", "S", "The sampling signal, by name or number"},
+    {"max-size", 0, "STIPPLE_MAX_SIZE", "N", "Cap on one recording (256M)"},
+};
+
+#define FLAG_COUNT G_N_ELEMENTS(flags)
+
+struct job {
+    char *values[FLAG_COUNT]; /* NULL where the flag was not given */
+    gboolean is_quiet;
+    char **command, **environment;
+    char *folder;
+    struct run run;
+    struct child child;
+};
+
+static bool parse(struct job *job, char **argv, GError **error)
+{
+    GOptionEntry entries[FLAG_COUNT + 2] = {[FLAG_COUNT] = {"quiet", 'q', 0, G_OPTION_ARG_NONE,
+                                                            &job->is_quiet, "Print no report",
+                                                            NULL}};
+    for (size_t i = 0; i < FLAG_COUNT; i++)
+        entries[i] = (GOptionEntry){.long_name = flags[i].name,
+                                    .short_name = flags[i].letter,
+                                    .arg = G_OPTION_ARG_FILENAME,
+                                    .arg_data = &job->values[i],
+                                    .description = flags[i].help,
+                                    .arg_description = flags[i].operand};
+    g_autoptr(GOptionContext) options = command_options(&run_command, entries);
+    g_option_context_set_strict_posix(options, TRUE);
+    job->command = command_parse(options, argv, error);
+    return job->command &&
+           (job->command[0] || FAIL_USAGE(error, "name a command, as in `stipple run -- make`"));
+}
+
+static void set_variable(struct job *job, const char *name, const char *value)
+{
+    job->environment = g_environ_setenv(job->environment, name, value, TRUE);
+}
+
+static bool apply_flags(struct job *job, GError **error)
+{
+    job->environment = g_get_environ();
+    for (size_t i = 0; i < FLAG_COUNT; i++)
+        if (job->values[i])
+            set_variable(job, flags[i].variable, job->values[i]);
+    struct settings_error bad;
+    if (settings_read(&job->run.settings, job->environment, &bad))
+        return true;
+    for (size_t i = 0; i < FLAG_COUNT; i++)
+        if (job->values[i] && strcmp(flags[i].variable, bad.variable) == 0)
+            return FAIL_USAGE(error, "--%s %s: expected %s", flags[i].name, bad.value,
+                              bad.accepted);
+    return FAIL_USAGE(error, "%s=%s: expected %s", bad.variable, bad.value, bad.accepted);
+}
+
+static uint64_t clock_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static bool prepare(struct job *job, GError **error)
+{
+    g_autofree char *preload = library_preload_list(g_getenv("LD_PRELOAD"), error);
+    struct run *run = &job->run;
+    if (preload)
+        job->folder = folder_prepare(run->settings.out, basename(job->command[0]), error);
+    if (!job->folder)
+        return false;
+    run->command = job->command;
+    run->folder = job->folder;
+    run->pid = getpid();
+    run->start_ns = clock_ns(CLOCK_MONOTONIC);
+    run->start_realtime_ns = clock_ns(CLOCK_REALTIME);
+    uname(&run->system);
+    g_autofree char *id = g_strdup_printf("%" PRIu64, run->start_ns);
+    set_variable(job, "LD_PRELOAD", preload);
+    set_variable(job, "STIPPLE_OUT", job->folder);
+    set_variable(job, "STIPPLE_RUN", id);
+    return true;
+}
+
+static void say_error(GError **error)
+{
+    if (*error)
+        command_say("%s", (*error)->message);
+    g_clear_error(error);
+}
+
+static void print_report(const GPtrArray *recordings)
+{
+    GError *error = NULL;
+    g_autoptr(Profile) profile =
+        read_profiles((const char *const *)recordings->pdata, &(struct read_options){0}, &error);
+    say_error(&error);
+    if (profile) {
+        symbols_name(profile);
+        report_print(stderr, profile, &(struct report_options){.limit = REPORT_ROWS});
+    }
+}
+
+static void say_who_is_left(const GPtrArray *live)
+{
+    g_autofree char *others = g_strdup_printf(" and %u more", live->len - 1);
+    if (live->len > 0)
+        command_say("processes that outlive the command are still recording, in %s%s",
+                    (char *)live->pdata[0], live->len > 1 ? others : "");
+}
+
+static void say_where(const char *folder)
+{
+    g_autofree char *here = realpath(".", NULL);
+    g_autofree char *prefix = g_strconcat(here, "/", NULL);
+    const char *name = here && g_str_has_prefix(folder, prefix) ? folder + strlen(prefix) : folder;
+    if (name[0] == '-')
+        name = folder;
+    bool is_plain = !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._+-")];
+    g_autofree char *word = is_plain ? g_strdup(name) : g_shell_quote(name);
+    command_say("the profile is in %s; see all of it with `stipple report %s`", name, word);
+}
+
+static void conclude(void *argument)
+{
+    const struct job *job = argument;
+    GError *error = NULL;
+    summary_write(&job->run, &job->child.usage, &error);
+    say_error(&error);
+    struct sweep sweep = sweep_run(&job->run);
+    say_error(&sweep.error);
+    if (!job->is_quiet && sweep.recordings->len > 0) {
+        print_report(sweep.recordings);
+        say_who_is_left(sweep.live);
+        say_where(job->folder);
+    }
+    sweep_clear(&sweep);
+}
+
+static int run_job(struct job *job, char **argv, GError **error)
+{
+    if (!parse(job, argv, error) || !apply_flags(job, error))
+        return command_status(*error);
+    if (!prepare(job, error))
+        return LAUNCH_FAILED;
+    if (!child_start(&job->child, job->command, job->environment, error)) {
+        if (!job->run.settings.out)
+            rmdir(job->folder);
+        return (*error)->code;
+    }
+    while (child_attend(&job->child, NULL)) {
+    }
+    if (!child_follow_with(&job->child, conclude, job))
+        command_say("the report was cut short; the profile is in %s", job->folder);
+    return child_pass_on_status(&job->child);
+}
+
+static int run_main(int argc, char **argv, GError **error)
+{
+    (void)argc;
+    struct job job = {0};
+    int status = run_job(&job, argv, error);
+    for (size_t i = 0; i < FLAG_COUNT; i++)
+        g_free(job.values[i]);
+    g_strfreev(job.command);
+    g_strfreev(job.environment);
+    free(job.folder);
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "[--] COMMAND...",
+    .summary = "Profile a command and all that it starts",
+    .details =
+        "Prints the top of the report on stderr. Each flag overrides its STIPPLE_* variable.\n"
+        "The exit status is the command's own; 125 if profiling could not be set up, 126 if\n"
+        "the command could not be run, 127 if it was not found.\n"
+        "\n"
+        "Example:\n"
+        "  stipple run -o build.profile -- make -j2\n",
+    .main = run_main,
+};

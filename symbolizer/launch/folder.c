@@ -1,0 +1,79 @@
+#include "launch/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "model/error.h"
+#include "preload/format.h"
+
+#define MOST_COUNTERS 1000
+
+static char *defuse(char *name)
+{
+    for (char *at = name; *at; at++)
+        if (*at == '/' || g_ascii_iscntrl(*at))
+            *at = '?';
+    return name;
+}
+
+static char *stem_of(const char *program, int pid, unsigned counter)
+{
+    int most = REC_NAME_SIZE - 1;
+    return defuse(counter ? g_strdup_printf("%.*s.%d.%u", most, program, pid, counter)
+                          : g_strdup_printf("%.*s.%d", most, program, pid));
+}
+
+static bool make_new(const char *program, char **name)
+{
+    for (unsigned counter = 0;; counter++) {
+        g_autofree char *stem = stem_of(program, getpid(), counter);
+        g_free(*name);
+        *name = g_strconcat("stipple.", stem, NULL);
+        if (mkdir(*name, 0755) == 0)
+            return true;
+        if (errno != EEXIST)
+            return false;
+    }
+}
+
+char *folder_prepare(const char *out, const char *program, GError **error)
+{
+    g_autofree char *name = g_strdup(out);
+    bool exists = out ? g_mkdir_with_parents(out, 0755) == 0 : make_new(program, &name);
+    char *path = exists && access(name, W_OK | X_OK) == 0 ? realpath(name, NULL) : NULL;
+    if (!path)
+        (void)FAIL(error, "cannot write the profile to %s: %s; name another folder with -o", name,
+                   g_strerror(errno));
+    return path;
+}
+
+FILE *folder_create(const char *folder, const char *program, int pid, const char *suffix,
+                    char **path, GError **error)
+{
+    g_autofree char *ending = defuse(g_strdup(suffix));
+    int fd = -1, cause = EEXIST;
+    for (unsigned counter = 0; fd < 0 && cause == EEXIST && counter < MOST_COUNTERS; counter++) {
+        g_autofree char *stem = stem_of(program, pid, counter);
+        g_free(*path);
+        *path = g_strdup_printf("%s/%s.%s", folder, stem, ending);
+        fd = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+        cause = errno;
+    }
+    if (fd >= 0)
+        return fdopen(fd, "w");
+    (void)FAIL(error, "cannot create %s: %s", *path, g_strerror(cause));
+    return NULL;
+}
+
+bool folder_close(FILE *file, const char *path, GError **error)
+{
+    bool has_failed = ferror(file);
+    if (fclose(file) == 0 && !has_failed)
+        return true;
+    int cause = errno;
+    unlink(path);
+    return FAIL(error, "cannot write %s: %s", path, g_strerror(cause));
+}

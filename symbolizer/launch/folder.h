@@ -1,0 +1,21 @@
+/* Makes a profile's folder and files, named as the library names them. */
+#ifndef STIPPLE_LAUNCH_FOLDER_H
+#define STIPPLE_LAUNCH_FOLDER_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Makes `out` if need be, or for NULL a new stipple.PROGRAM.PID. Returns its absolute path, or
+ * NULL if it cannot be written. */
+char *folder_prepare(const char *out, const char *program, GError **error);
+
+/* Creates PROGRAM.PID[.N].SUFFIX in `folder`, overwriting nothing and following no symlink.
+ * `program` and `suffix` may be untrusted. Sets `path`, which the caller frees. */
+FILE *folder_create(const char *folder, const char *program, int pid, const char *suffix,
+                    char **path, GError **error);
+
+/* Closes such a file, and removes it if it could not be written whole. */
+bool folder_close(FILE *file, const char *path, GError **error);
+
+#endif

@@ -1,0 +1,11 @@
+/* Finds libstipple.so, and has a command load it. */
+#ifndef STIPPLE_LIBRARY_H
+#define STIPPLE_LIBRARY_H
+
+#include <glib.h>
+
+/* Returns a value for LD_PRELOAD: `inherited`, which may be NULL, and then the library that
+ * belongs to this executable. Returns NULL on an error. */
+char *library_preload_list(const char *inherited, GError **error);
+
+#endif

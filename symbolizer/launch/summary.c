@@ -1,0 +1,105 @@
+#include "launch/summary.h"
+
+#include <string.h>
+
+#include "launch/escape.h"
+#include "launch/folder.h"
+
+#define NS_PER_US 1000u
+#define NS_PER_S 1000000000u
+#define LONGEST_COMMAND 1024u
+
+static rec_offset append(GString *file, const void *data, size_t size)
+{
+    rec_offset offset = (rec_offset)file->len;
+    g_string_append_len(file, data, (gssize)size);
+    while (file->len % REC_ALIGN)
+        g_string_append_c(file, '\0');
+    return offset;
+}
+
+static rec_offset append_text(GString *file, const char *text)
+{
+    size_t length = strlen(text), size = sizeof(struct rec_bytes) + length + 1;
+    g_autofree struct rec_bytes *bytes = g_malloc(size);
+    bytes->size = (uint32_t)length;
+    memcpy(bytes->data, text, length + 1);
+    return append(file, bytes, size);
+}
+
+static rec_offset append_command(GString *file, char *const *command)
+{
+    g_autofree char *line = g_strjoinv(" ", (char **)command);
+    line[strnlen(line, LONGEST_COMMAND)] = '\0';
+    return append_text(file, line);
+}
+
+static rec_offset append_escape(GString *file, const char *program)
+{
+    enum rec_escape_reason reason;
+    g_autofree char *path = escape_find(program, &reason);
+    if (!path)
+        return 0;
+    struct rec_escape escape = {.path = append_text(file, path), .reason = reason, .count = 1};
+    return append(file, &escape, sizeof escape);
+}
+
+static uint64_t nanoseconds(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+static rec_offset append_process(GString *file, const struct run *run, const struct rusage *usage)
+{
+    struct rec_process process = {
+        .pid = run->pid,
+        .start_ns = run->start_ns,
+        .end_ns = (uint64_t)g_get_monotonic_time() * NS_PER_US,
+        .usage.children = nanoseconds(usage->ru_utime) + nanoseconds(usage->ru_stime),
+        .state = REC_EXITED,
+        .histograms_written = true,
+    };
+    return append(file, &process, sizeof process);
+}
+
+static GString *build(const struct run *run, const struct rusage *usage)
+{
+    const struct settings *settings = &run->settings;
+    struct rec_header header = {
+        .magic = REC_MAGIC,
+        .version = REC_VERSION,
+        .header_size = sizeof header,
+        .timer = (uint8_t)settings->timer,
+        .hz = settings->hz,
+        .max_depth = settings->depth,
+        .rank = -1,
+        .period_ns = (NS_PER_S + settings->hz / 2) / settings->hz,
+        .granularity = settings->granularity,
+        .run = run->start_ns,
+        .start_ns = run->start_ns,
+        .start_realtime_ns = run->start_realtime_ns,
+    };
+    g_strlcpy(header.program, basename(run->command[0]), sizeof header.program);
+    g_strlcpy(header.host, run->system.nodename, sizeof header.host);
+
+    GString *file = g_string_new(NULL);
+    append(file, &header, sizeof header);
+    header.command = append_command(file, run->command);
+    header.escapes = append_escape(file, run->command[0]);
+    header.processes = append_process(file, run, usage);
+    header.capacity = header.committed = file->len;
+    header.used = file->len | REC_SEALED;
+    memcpy(file->str, &header, sizeof header);
+    return file;
+}
+
+bool summary_write(const struct run *run, const struct rusage *usage, GError **error)
+{
+    g_autoptr(GString) contents = build(run, usage);
+    g_autofree char *path = NULL;
+    FILE *file = folder_create(run->folder, "run", run->pid, "summary", &path, error);
+    if (!file)
+        return false;
+    fwrite(contents->str, 1, contents->len, file);
+    return folder_close(file, path, error);
+}
