@@ -1,0 +1,40 @@
+# shellcheck shell=bash disable=SC2034
+# What benchmarks share. A measure notes each run's figure under a key, then prints a row.
+# shellcheck source=tests/system/lib.sh
+. "$ROOT/tests/system/lib.sh"
+
+BENCH=$BUILD/tests/bench
+GPERFTOOLS=libprofiler.so.0
+
+repeats() { seq "$REPEATS"; }
+
+# calculate EXPRESSION
+calculate() { awk "BEGIN { print $1 }"; }
+
+# note KEY EXPRESSION
+note() { calculate "$2" >>"figures.$1"; }
+
+# note_elapsed KEY COMMAND...: its wall time in seconds.
+note_elapsed() {
+    local start=$EPOCHREALTIME
+    "${@:2}" >output 2>errors || fail "${*:2}: $(cat errors)"
+    note "$1" "$EPOCHREALTIME - $start"
+}
+
+median() { sort -g "figures.$1" | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'; }
+
+# cell KEY UNIT: the median and its spread.
+cell() {
+    sort -g "figures.$1" | awk -v median="$(median "$1")" -v unit="$2" '
+        NR == 1 { low = $1 } { high = $1 }
+        END { printf (median >= 1000 ? "%.0f" : "%.3g") " ±%.2g %s\n", median, (high - low) / 2, unit }'
+}
+
+# verdict EXPRESSION '<='|'>=' LIMIT WHAT
+verdict() {
+    awk "BEGIN { value = $1; printf \"%.3g %s (%s %.3g): %s\n\", value, ARGV[1],
+        \"$2\" == \"<=\" ? \"at most\" : \"at least\", $3, value $2 $3 ? \"met\" : \"MISSED\" }" "$4"
+}
+
+# row MEASURE STIPPLE GPERFTOOLS PERF EMPTY VERDICT
+row() { printf '| %s | %s | %s | %s | %s | %s |\n' "$@"; }
