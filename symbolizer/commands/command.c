@@ -1,0 +1,79 @@
+#include "commands/command.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "model/choice.h"
+#include "model/error.h"
+#include "model/escape.h"
+
+GOptionContext *command_options(const struct command *command, const GOptionEntry *entries)
+{
+    GOptionContext *options = g_option_context_new(command->operands);
+    g_autofree char *summary = g_strconcat(command->summary, ".", NULL);
+    g_option_context_set_summary(options, summary);
+    g_option_context_set_description(options, command->details);
+    g_option_context_add_main_entries(options, entries, NULL);
+    return options;
+}
+
+/* GOption keeps its entries to itself, but its help lists them. */
+static char *suggest_option(GOptionContext *options, const char *typed)
+{
+    g_autofree char *help = g_option_context_get_help(options, FALSE, NULL);
+    g_autoptr(GRegex) listed = g_regex_new("^  (?:-., )?(--[a-z-]+)", G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(listed, help, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        g_strv_builder_add(builder, name);
+    }
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    g_autofree char *name = g_strndup(typed, strcspn(typed, "="));
+    return choice_suggestion(name, (const char *const *)names);
+}
+
+static void explain(GOptionContext *options, const GError *cause, GError **error)
+{
+    const char *typed = strstr(cause->message, " -");
+    g_autofree char *suggestion = NULL;
+    if (typed && g_error_matches(cause, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
+        suggestion = suggest_option(options, typed + 1);
+    if (!suggestion)
+        suggestion = g_strdup_printf("see '%s --help'", g_get_prgname());
+    g_set_error(error, STIPPLE_ERROR, STIPPLE_USAGE, "%c%s; %s", g_ascii_tolower(cause->message[0]),
+                cause->message + 1, suggestion);
+}
+
+char **command_parse(GOptionContext *options, char **argv, GError **error)
+{
+    char **operands = NULL;
+    const GOptionEntry rest[] = {
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, NULL},
+        {0},
+    };
+    g_option_context_add_main_entries(options, rest, NULL);
+    g_auto(GStrv) arguments = g_strdupv(argv);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(options, &arguments, &cause)) {
+        explain(options, cause, error);
+        return NULL;
+    }
+    return operands ? operands : g_new0(char *, 1);
+}
+
+int command_status(const GError *error)
+{
+    return !error ? 0 : error->domain == STIPPLE_ERROR ? error->code : STIPPLE_FAILED;
+}
+
+void command_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *escaped = escape_text(message);
+    fprintf(stderr, "stipple: %s\n", escaped);
+}

@@ -1,0 +1,166 @@
+#include <errno.h>
+#include <inttypes.h>
+
+#include "commands/input.h"
+#include "export/formats.h"
+#include "export/output.h"
+#include "model/choice.h"
+#include "model/error.h"
+#include "model/escape.h"
+#include "model/modules.h"
+#include "preload/host/settings.h"
+
+static const struct format *const formats[] = {&folded_format, &csv_format};
+
+struct job {
+    const struct format *format;
+    const struct profile *profile;
+    struct export_options options;
+};
+
+static bool write_file(const struct job *job, const char *path, GError **error)
+{
+    struct output output;
+    if (!output_open(&output, path, error))
+        return false;
+    job->format->write(output.stream, job->profile, &job->options);
+    return output_commit(&output, error);
+}
+
+/* Modules may share a base name; the later ones get a counter. */
+static char *name_file(GHashTable *uses, const struct module *module, const char *suffix)
+{
+    g_autofree char *name = escape_reserving(module->name, "/");
+    guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(uses, module->name));
+    g_hash_table_insert(uses, (gpointer)module->name, GUINT_TO_POINTER(earlier + 1));
+    return earlier ? g_strdup_printf("%s~%u.%s", name, earlier + 1, suffix)
+                   : g_strdup_printf("%s.%s", name, suffix);
+}
+
+static bool write_folder(struct job job, const char *folder, GError **error)
+{
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return FAIL(error, "cannot create %s: %s", folder, g_strerror(errno));
+    const struct module *only = job.options.module;
+    g_autoptr(GPtrArray) modules = only ? g_ptr_array_new() : modules_sampled(job.profile);
+    if (only)
+        g_ptr_array_add(modules, (gpointer)only);
+    g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < modules->len; i++) {
+        job.options.module = modules->pdata[i];
+        g_autofree char *name = name_file(uses, job.options.module, job.format->name);
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (!write_file(&job, path, error))
+            return false;
+        command_say("wrote %s", path);
+    }
+    return true;
+}
+
+static const struct module *default_module(const struct profile *profile)
+{
+    g_autoptr(GPtrArray) sampled = modules_sampled(profile);
+    const struct module *module = modules_main(profile);
+    if (!module)
+        command_say("no samples fell in any ELF file");
+    else if (sampled->len > 1 || !module->is_program)
+        command_say("exporting %s, of %u sampled; pick one with --module NAME, or write all "
+                    "with -o FOLDER/",
+                    module->name, sampled->len);
+    return module;
+}
+
+static bool write_modules(struct job job, const char *name, const char *path, GError **error)
+{
+    if (name && !(job.options.module = modules_find(job.profile, name, error)))
+        return false;
+    if (path && (g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR)))
+        return write_folder(job, path, error);
+    if (!name)
+        job.options.module = default_module(job.profile);
+    return write_file(&job, path, error);
+}
+
+static bool parse_granularity(const char *text, uint64_t *granularity, GError **error)
+{
+    g_autofree char *setting = g_strconcat("STIPPLE_GRANULARITY=", text, NULL);
+    struct settings settings;
+    struct settings_error cause;
+    if (!settings_read(&settings, (char *[]){setting, NULL}, &cause))
+        return FAIL_USAGE(error, "bad --granularity '%s'; expected %s", text, cause.accepted);
+    *granularity = settings.granularity;
+    return true;
+}
+
+static bool settle_granularity(struct job *job, GError **error)
+{
+    uint64_t *wanted = &job->options.granularity, recorded = MAX(job->profile->granularity, 1);
+    if (!*wanted)
+        *wanted = recorded;
+    if (job->profile->account.has_no_clock && *wanted < recorded)
+        return FAIL(error,
+                    "a histogram's buckets cannot be split; use --granularity %" PRIu64
+                    " or more, or export from the recording",
+                    recorded);
+    return true;
+}
+
+static bool export(char **argv, GError **error)
+{
+    const char *names[G_N_ELEMENTS(formats) + 1] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        names[i] = formats[i]->name;
+    g_autofree char *format_list = choice_list(names);
+    g_autofree char *format = NULL, *path = NULL, *module = NULL, *granularity = NULL;
+    const GOptionEntry entries[] = {
+        {"format", 'f', 0, G_OPTION_ARG_FILENAME, &format, format_list, "FORMAT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
+         "Write to FILE; for csv, a folder gets every module", "FILE"},
+        {"module", 0, 0, G_OPTION_ARG_FILENAME, &module,
+         "For csv: the program or library (default: the program)", "NAME"},
+        {"granularity", 0, 0, G_OPTION_ARG_FILENAME, &granularity,
+         "For csv: bytes per bucket (default: as recorded)", "N"},
+        {0},
+    };
+    g_auto(Input) input = {0};
+    if (!input_parse(&input, &export_command, entries, argv, error))
+        return false;
+
+    if (!format)
+        return FAIL_USAGE(error, "export needs a --format: %s", format_list);
+    int index = choice_find("format", format, names, error);
+    if (index < 0)
+        return false;
+    struct job job = {.format = formats[index], .options.full_names = input.full_names};
+    if (module && !job.format->is_of_one_module)
+        return FAIL_USAGE(error, "%s covers every module; leave out --module", names[index]);
+    if (granularity && !job.format->has_granularity)
+        return FAIL_USAGE(error, "%s has no buckets; leave out --granularity", names[index]);
+    if (granularity && !parse_granularity(granularity, &job.options.granularity, error))
+        return false;
+
+    g_autoptr(Profile) profile = (job.format->needs_names ? input_load : input_read)(&input, error);
+    job.profile = profile;
+    if (!profile || !settle_granularity(&job, error))
+        return false;
+    for (guint i = 0; i < profile->account.notes->len; i++)
+        command_say("%s", (const char *)profile->account.notes->pdata[i]);
+    return job.format->is_of_one_module ? write_modules(job, module, path, error)
+                                        : write_file(&job, path, error);
+}
+
+static int export_main(G_GNUC_UNUSED int argc, char **argv, GError **error)
+{
+    return export(argv, error) ? 0 : command_status(*error);
+}
+
+const struct command export_command = {
+    .name = "export",
+    .operands = "--format FORMAT [PROFILE...]",
+    .summary = "Write a profile for another tool",
+    .details =
+        INPUT_HELP "Examples:\n"
+                   "  stipple export --format folded | flamegraph.pl > flame.svg\n"
+                   "  stipple export --format csv --granularity 64 --module libc -o libc.csv",
+    .main = export_main,
+};

@@ -1,0 +1,40 @@
+#include "commands/input.h"
+
+#include "read/read.h"
+#include "symbols/symbols.h"
+
+void input_clear(struct input *input)
+{
+    g_strfreev(input->paths);
+    g_free(input->binary);
+}
+
+bool input_parse(struct input *input, const struct command *command, const GOptionEntry *entries,
+                 char **argv, GError **error)
+{
+    const GOptionEntry shared[] = {
+        {"binary", 0, 0, G_OPTION_ARG_FILENAME, &input->binary,
+         "The file that CSV histograms are of", "ELF"},
+        {"full-names", 0, 0, G_OPTION_ARG_NONE, &input->full_names,
+         "Leave nothing out of function names", NULL},
+        {0},
+    };
+    g_autoptr(GOptionContext) options = command_options(command, entries);
+    g_option_context_add_main_entries(options, shared, NULL);
+    input->paths = command_parse(options, argv, error);
+    return input->paths != NULL;
+}
+
+struct profile *input_read(const struct input *input, GError **error)
+{
+    struct read_options options = {.binary = input->binary};
+    return read_profiles((const char *const *)input->paths, &options, error);
+}
+
+struct profile *input_load(const struct input *input, GError **error)
+{
+    struct profile *profile = input_read(input, error);
+    if (profile)
+        symbols_name(profile);
+    return profile;
+}

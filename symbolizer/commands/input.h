@@ -1,0 +1,33 @@
+/* What every command that reads a profile shares: its options, and the way from paths to a
+ * named profile. */
+#ifndef STIPPLE_INPUT_H
+#define STIPPLE_INPUT_H
+
+#include "commands/command.h"
+#include "model/profile.h"
+
+#define INPUT_HELP                                                                      \
+    "PROFILE is a folder, a recording, or a CSV histogram with --binary. Several add\n" \
+    "up. None means the newest profile in the working directory.\n\n"
+
+struct input {
+    char **paths;
+    char *binary;
+    gboolean full_names;
+};
+
+void input_clear(struct input *input);
+
+/* For g_auto(Input). */
+typedef struct input Input;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
+
+/* Parses a command's own `entries` and the shared ones. The operands are the paths. */
+bool input_parse(struct input *input, const struct command *command, const GOptionEntry *entries,
+                 char **argv, GError **error);
+
+/* Both return NULL on an error. Only input_load names the locations. */
+struct profile *input_read(const struct input *input, GError **error);
+struct profile *input_load(const struct input *input, GError **error);
+
+#endif

@@ -1,0 +1,46 @@
+/* The ways to group samples into rows: the values of --by. */
+#ifndef STIPPLE_KEYS_H
+#define STIPPLE_KEYS_H
+
+#include "model/profile.h"
+
+/* One frame of one sample's stack. */
+struct place {
+    const struct sample *sample;
+    const struct location *location;
+    const struct frame *frame;
+};
+
+/* Places of equal identity share a row. */
+struct identity {
+    const void *object;
+    uint64_t number;
+};
+
+/* A fact about a row, beside its name. It has one of the two getters. */
+struct field {
+    const char *name;
+    const char *(*text)(const struct place *place); /* may give NULL */
+    int64_t (*number)(const struct place *place);
+};
+
+enum {
+    KEY_FIELDS_MAX = 4
+};
+
+struct key {
+    const char *name, *plural;
+    bool has_callers;  /* every frame counts toward a total, not only the innermost */
+    bool has_inlining; /* a row may stand for inlined code */
+    struct identity (*identify)(const struct place *place);
+    char *(*name_row)(const struct place *place, bool full_names); /* not escaped */
+    /* Each list ends in NULL. Tables show the columns; JSON adds the details. */
+    const struct field *columns[KEY_FIELDS_MAX + 1], *details[KEY_FIELDS_MAX + 1];
+};
+
+/* Ends in a key with no name. The first one, `function`, is the default. */
+extern const struct key keys[];
+
+const char *function_name(const struct function *function, bool full_names);
+
+#endif

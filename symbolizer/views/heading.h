@@ -1,0 +1,29 @@
+/* What a profile accounts for, which opens every view of it. */
+#ifndef STIPPLE_HEADING_H
+#define STIPPLE_HEADING_H
+
+#include <jansson.h>
+
+#include "model/profile.h"
+#include "views/table.h"
+
+struct duration {
+    char text[24];
+};
+
+/* Like "412 ms" or "1.51 s". */
+struct duration duration_of(uint64_t ns);
+
+/* JSON seconds, or null if the profile has no clock. */
+json_t *json_of_time(const struct profile *profile, uint64_t ns);
+
+/* A JSON string of untrusted text, or null. */
+json_t *json_of_text(const char *text);
+
+/* One line, then the account's notes. */
+void heading_print(FILE *out, const struct profile *profile, struct style style);
+
+/* The same as a new JSON object. */
+json_t *heading_json(const struct profile *profile);
+
+#endif
