@@ -1,0 +1,13 @@
+/* Finds the separate file that holds a module's symbols and debug data. */
+#ifndef STIPPLE_DEBUG_FILE_H
+#define STIPPLE_DEBUG_FILE_H
+
+#include "model/profile.h"
+#include "symbols/elf_file.h"
+
+/* Returns a file proven to belong to the module, or NULL. `code` is the module's own file, or
+ * NULL if that is lost. `root` is the system's folder of debug files. */
+struct elf_file *debug_file_find(const struct module *module, const struct elf_file *code,
+                                 const char *root);
+
+#endif

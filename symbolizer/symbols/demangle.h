@@ -1,0 +1,17 @@
+/* Turns the symbols of C++ and Rust back into names. Other symbols stay as they are. */
+#ifndef STIPPLE_DEMANGLE_H
+#define STIPPLE_DEMANGLE_H
+
+#include <stdbool.h>
+
+/* How much a short name keeps. */
+struct detail {
+    unsigned depth; /* of nested template arguments */
+    bool has_parameters;
+};
+
+/* Both return a new string. */
+char *demangle_full(const char *symbol);
+char *demangle_short(const char *symbol, struct detail detail);
+
+#endif

@@ -1,0 +1,33 @@
+#include "symbols/stripped_note.h"
+
+static const double noticeable_percent = 2;
+
+void stripped_note_add(struct profile *profile, GHashTable *modules)
+{
+    g_autofree uint64_t *by_module = g_new0(uint64_t, profile->modules->len);
+    const struct module *worst = NULL;
+    uint64_t unnamed = 0;
+    guint count = 0;
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const struct sample *sample = profile->samples->pdata[i];
+        const struct location *leaf = sample->stack->locations[0];
+        uint64_t measure = profile_measure(profile, sample->weight);
+        if (!measure || leaf->frames[0].function->symbol ||
+            !g_hash_table_contains(modules, leaf->module))
+            continue;
+        count += !by_module[leaf->module->index];
+        by_module[leaf->module->index] += measure;
+        unnamed += measure;
+        if (!worst || by_module[leaf->module->index] > by_module[worst->index])
+            worst = leaf->module;
+    }
+    if (!worst)
+        return;
+    double percent =
+        100 * (double)unnamed / (double)profile_measure(profile, profile_total(profile));
+    if (percent >= noticeable_percent)
+        account_note(&profile->account,
+                     "%.0f%% is in functions without symbols, %s %s. To name them, install the "
+                     "debug symbols (Debian: PACKAGE-dbgsym) or build without stripping.",
+                     percent, count > 1 ? "above all in" : "in", worst->name);
+}
