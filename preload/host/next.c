@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #define NAME(name) #name,
-#define PLUS_ONE(name) +1
+#define PLUS_ONE(name) +1 /* NOLINT(bugprone-macro-parentheses): a term of a sum */
 
 static const char names[][20] = {NEXT_EARLY(NAME) NEXT_LATE(NAME)};
 static void *functions[NEXT_COUNT];
