@@ -65,3 +65,6 @@ reported() {
     (($# > 1)) || set -- "$1" profile
     stipple report --json "${@:2}" | jq -r "$1"
 }
+
+# count_in CSV...: the sum of the histograms' counts.
+count_in() { awk -F, 'FNR > 1 { sum += $2 } END { print sum + 0 }' "$@"; }
