@@ -167,9 +167,7 @@ static void conclude(void *argument)
 
 static int run_job(struct job *job, char **argv, GError **error)
 {
-    if (!parse(job, argv, error) || !apply_flags(job, error))
-        return command_status(*error);
-    if (!prepare(job, error))
+    if (!parse(job, argv, error) || !apply_flags(job, error) || !prepare(job, error))
         return LAUNCH_FAILED;
     if (!child_start(&job->child, job->command, job->environment, error)) {
         if (!job->run.settings.out)

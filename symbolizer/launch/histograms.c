@@ -9,6 +9,8 @@
 #include "model/error.h"
 #include "read/read.h"
 
+#define LONGEST_MODULE_NAME 127
+
 /* A PID alone may come round again. */
 static char *identify(int32_t pid, uint64_t start_realtime_ns)
 {
@@ -65,7 +67,7 @@ static char *write_file(const char *folder, const struct profile *part, GError *
     const struct sample *sample = part->samples->pdata[0];
     const struct process *process = sample->thread->process;
     g_autofree char *suffix =
-        g_strdup_printf("%.*s.csv", (int)REC_NAME_SIZE - 1, module_of(sample)->name);
+        g_strdup_printf("%.*s.csv", LONGEST_MODULE_NAME, module_of(sample)->name);
     g_autofree char *path = NULL;
     FILE *file = folder_create(folder, process->program, process->pid, suffix, &path, error);
     if (!file)

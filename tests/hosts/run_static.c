@@ -1,0 +1,8 @@
+/* Build with: -static */
+#include "host.h"
+
+int main(void)
+{
+    spin(200);
+    return 7;
+}
