@@ -1,0 +1,147 @@
+# shellcheck shell=bash
+# The scripts that set the project up, and its own checks. No test here reaches the real apt.
+# shellcheck source=tests/system/lib.sh
+. "$ROOT/tests/system/lib.sh"
+
+# stub NAME BODY: a command in ./bin that notes each call in ./calls.
+stub() {
+    printf '#!%s\necho "%s $*" >>%q\n%s\n' "$BASH" "$1" "$PWD/calls" "$2" >"bin/$1"
+    chmod +x "bin/$1"
+}
+
+# bare_debian USER_ID MISSING_PACKAGES: ./bin holds a system with no make, compiler or sudo.
+bare_debian() {
+    mkdir bin
+    touch calls
+    ln -s "$BASH" "$(type -P env)" "$(type -P grep)" "$(type -P cat)" "$(type -P true)" bin
+    stub id "echo $1"
+    stub dpkg-query "[[ ' $2 ' != *\" \$3 \"* ]] && echo installed"
+    stub apt-get ""
+}
+
+install_deps() { PATH=$PWD/bin "$ROOT/scripts/install-deps" "$@"; }
+
+test_install_deps_installs_only_what_is_missing() {
+    bare_debian 0 "make jq shellcheck"
+    assert_status 0 install_deps test
+    assert_equal "$(cat stdout stderr)" "install-deps: installing make jq"
+    assert_matches '^apt-get .* update$' calls
+    assert_matches '^apt-get .* install .*--no-install-recommends make jq$' calls
+}
+
+test_install_deps_is_silent_and_needs_no_rights_when_nothing_is_missing() {
+    bare_debian 1000 ""
+    assert_status 0 install_deps all
+    assert_equal "$(cat stdout stderr)" ""
+    assert_lacks '^apt-get' calls
+}
+
+test_install_deps_goes_through_sudo() {
+    bare_debian 1000 gcc
+    stub sudo '"$@"'
+    assert_status 0 install_deps
+    assert_matches '^sudo .*apt-get .* install .* gcc$' calls
+}
+
+test_install_deps_without_rights_says_what_root_must_run() {
+    bare_debian 1000 gcc
+    assert_status 1 install_deps
+    assert_matches 'apt-get install gcc$' stderr
+    stub sudo 'exit 1'
+    assert_status 1 install_deps
+    assert_matches 'apt-get install gcc$' stderr
+    assert_lacks apt-get calls
+}
+
+test_install_deps_without_apt_names_the_packages() {
+    bare_debian 0 gcc
+    rm bin/apt-get
+    assert_status 1 install_deps
+    assert_matches 'no apt' stderr
+    assert_matches 'libdw-dev' stderr
+}
+
+test_install_deps_fails_with_apt() {
+    bare_debian 0 gcc
+    stub apt-get 'exit 100'
+    assert_status 1 install_deps
+    assert_matches 'could not install gcc' stderr
+}
+
+test_install_deps_refuses_an_unknown_group() {
+    bare_debian 0 gcc
+    assert_status 2 install_deps tests
+    assert_matches "'tests'.*build.*test" stderr
+    assert_lacks apt-get calls
+}
+
+test_scripts_have_help_with_an_example() {
+    local script
+    for script in install-deps quickstart run-tests; do
+        assert_status 0 "$ROOT/scripts/$script" --help
+        assert_matches "^Example: scripts/$script" stdout
+    done
+}
+
+quickstart() {
+    bare_debian 0 ""
+    PATH=$PWD/bin:$PATH "$ROOT/scripts/quickstart" "$@"
+}
+
+test_quickstart_profiles_a_command_where_it_is_called() {
+    cp "$HOSTS/shares" "my host"
+    assert_status 0 quickstart "./my host" deep 1
+    assert_equal "$(grep -c 'sampled of' stdout)" 1
+    assert_matches '%.* leaf\b' stdout
+    assert_share 80 ';leaf$' 100 stipple.my*
+}
+
+test_quickstart_passes_on_input_and_status() {
+    assert_status 3 quickstart sh -c 'cat; exit 3' <<<typed
+    assert_matches '^typed$' stdout
+}
+
+test_quickstart_names_a_command_that_is_missing() {
+    assert_status 127 quickstart no-such-command
+    assert_matches no-such-command stderr
+}
+
+test_quickstart_profiles_the_compiler_by_default() {
+    assert_status 0 quickstart
+    assert_matches 'sampled of' stdout
+    assert_matches 'cc1|clang|LLVM' stdout
+}
+
+test_run_tests_installs_and_ends_in_make_test() {
+    bare_debian 0 jq
+    stub make 'exit 2'
+    PATH=$PWD/bin:$PATH assert_status 2 "$ROOT/scripts/run-tests" ONLY=some
+    assert_matches '^apt-get .* install .* jq$' calls
+    [[ $(tail -n 1 calls) == "make "*" test ONLY=some" ]]
+}
+
+# assert_layers STATUS FILE HEADER, in a tree of empty headers.
+assert_layers() {
+    mkdir -p preload/{sys,store,host} symbolizer/{model,views,read} "${2%/*}"
+    touch preload/{format,sys/sys,store/ring,host/settings}.h symbolizer/{model/profile,read/read}.h
+    echo "#include $3" >"$2"
+    assert_status "$1" "$ROOT/tests/checks/layers" "$2"
+}
+
+test_layers_check_tells_right_from_wrong() {
+    assert_layers 0 preload/store/a.c '"sys/sys.h"'
+    assert_layers 1 preload/sys/a.c '"store/ring.h"'
+    assert_layers 1 preload/sys/a.c '"../store/ring.h"'
+    assert_layers 1 preload/host/a.c '"symbolizer/model/profile.h"'
+    assert_layers 0 symbolizer/views/a.c '"model/profile.h"'
+    assert_layers 1 symbolizer/views/a.c '<read/read.h>'
+    assert_layers 0 symbolizer/read/a.c '"preload/format.h"'
+    assert_layers 1 symbolizer/read/a.c '"preload/store/ring.h"'
+    assert_layers 1 symbolizer/unheard_of/a.c '<stdio.h>'
+}
+
+test_library_needs_libc_alone() {
+    assert_status 0 "$ROOT/tests/checks/needs-libc-alone" "$LIBRARY"
+    assert_status 1 "$ROOT/tests/checks/needs-libc-alone" "$STIPPLE"
+    assert_matches libdw stderr
+}
