@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "commands/command.h"
-#include "export/output.h"
 #include "model/choice.h"
 #include "model/error.h"
 
@@ -73,7 +72,7 @@ int main(int argc, char **argv)
     (void)setlocale(LC_CTYPE, "");
     g_autoptr(GError) error = NULL;
     int status = obey(argc - 1, argv + 1, &error);
-    if (!error && !output_commit(&(struct output){.stream = stdout}, &error))
+    if (!error && !command_flush(&error))
         status = STIPPLE_FAILED;
     if (error)
         command_say("%s", error->message);

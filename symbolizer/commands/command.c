@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "export/output.h"
 #include "model/choice.h"
 #include "model/error.h"
 #include "model/escape.h"
@@ -61,6 +62,11 @@ char **command_parse(GOptionContext *options, char **argv, GError **error)
         return NULL;
     }
     return operands ? operands : g_new0(char *, 1);
+}
+
+bool command_flush(GError **error)
+{
+    return output_commit(&(struct output){.stream = stdout}, error);
 }
 
 int command_status(const GError *error)

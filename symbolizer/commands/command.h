@@ -25,6 +25,9 @@ GOptionContext *command_options(const struct command *command, const GOptionEntr
  * Returns NULL on a usage error, which suggests options near a mistyped one. --help exits. */
 char **command_parse(GOptionContext *options, char **argv, GError **error);
 
+/* Checks that stdout took all that was written to it. */
+bool command_flush(GError **error);
+
 /* The exit status that `error` leads to: 0 if it is NULL. */
 int command_status(const GError *error);
 

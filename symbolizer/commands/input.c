@@ -1,5 +1,6 @@
 #include "commands/input.h"
 
+#include "model/buckets.h"
 #include "read/read.h"
 #include "symbols/symbols.h"
 
@@ -35,6 +36,6 @@ struct profile *input_load(const struct input *input, GError **error)
 {
     struct profile *profile = input_read(input, error);
     if (profile)
-        symbols_name(profile);
+        buckets_name(profile, symbols_name);
     return profile;
 }

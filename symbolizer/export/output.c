@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -36,6 +37,7 @@ bool output_open(struct output *output, const char *path, GError **error)
         *output = (struct output){.stream = stdout};
         return true;
     }
+    (void)signal(SIGXFSZ, SIG_IGN); /* so that a size limit is an error, and is cleaned up */
     struct stat old;
     bool exists = stat(path, &old) == 0;
     bool is_special = exists && !S_ISREG(old.st_mode);

@@ -1,0 +1,138 @@
+#include "model/buckets.h"
+
+#include <inttypes.h>
+
+#include "model/choice.h"
+
+enum {
+    PROBES_MAX = 64,    /* in one bucket */
+    PROBE_STEP_MIN = 4, /* few functions are shorter */
+    FUNCTION_ALIGNMENT_MAX = 256,
+};
+
+struct buckets {
+    struct profile *profile;
+    GPtrArray *locations;
+    GHashTable *seen;
+    uint64_t size;
+};
+
+static struct location *bucket_of(const struct sample *sample)
+{
+    struct location *leaf = sample->stack->locations[0];
+    return !sample->weight.ns && leaf->module->kind == MODULE_ELF ? leaf : NULL;
+}
+
+/* A histogram does not state its granularity: it is at most what all addresses are aligned to. */
+static void find_buckets(struct buckets *buckets)
+{
+    uint64_t bits = 0;
+    for (guint i = 0; i < buckets->profile->samples->len; i++) {
+        struct location *bucket = bucket_of(buckets->profile->samples->pdata[i]);
+        if (bucket && g_hash_table_add(buckets->seen, bucket)) {
+            g_ptr_array_add(buckets->locations, bucket);
+            bits |= bucket->address;
+        }
+    }
+    buckets->size = bits & -bits;
+}
+
+/* Locations spread over the bucket, from its first byte to its last. */
+static GPtrArray *probes_of(const struct buckets *buckets, const struct location *bucket)
+{
+    GPtrArray *probes = g_ptr_array_new();
+    uint64_t step = MAX(buckets->size / PROBES_MAX, PROBE_STEP_MIN);
+    for (uint64_t offset = 0; offset < buckets->size + step; offset += step) {
+        uint64_t address = bucket->address + MIN(offset, buckets->size - 1);
+        g_ptr_array_add(probes, profile_location(buckets->profile, bucket->module, address));
+    }
+    return probes;
+}
+
+static GPtrArray *functions_in(const struct buckets *buckets, const struct location *bucket)
+{
+    g_autoptr(GPtrArray) probes = probes_of(buckets, bucket);
+    GPtrArray *functions = g_ptr_array_new();
+    for (guint i = 0; i < probes->len; i++) {
+        const struct location *probe = probes->pdata[i];
+        const struct function *function = probe->frames[probe->frame_count - 1].function;
+        bool is_padding = !function->symbol && !probe->symbol_start;
+        if (!is_padding && !g_ptr_array_find(functions, function, NULL))
+            g_ptr_array_add(functions, (gpointer)function);
+    }
+    return functions;
+}
+
+static const struct function *either_of(struct profile *profile, const GPtrArray *functions)
+{
+    const struct function *first = functions->pdata[0];
+    if (functions->len == 1)
+        return first;
+    g_autofree const char **names = g_new0(const char *, functions->len + 1);
+    for (guint i = 0; i < functions->len; i++)
+        names[i] = ((const struct function *)functions->pdata[i])->name;
+    g_autofree char *name = choice_list(names);
+    struct function either = {.module = first->module, .name = name, .full_name = name};
+    return profile_function(profile, &either);
+}
+
+/* Addresses that all begin functions owe their alignment to the compiler, as likely as not. */
+static bool may_be_exact(const struct buckets *buckets)
+{
+    for (guint i = 0; i < buckets->locations->len; i++) {
+        const struct location *bucket = buckets->locations->pdata[i];
+        if (bucket->address != bucket->symbol_start)
+            return false;
+    }
+    return buckets->size <= FUNCTION_ALIGNMENT_MAX;
+}
+
+static double percent_in(const struct profile *profile, GHashTable *buckets)
+{
+    uint64_t periods = 0;
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const struct sample *sample = profile->samples->pdata[i];
+        if (g_hash_table_contains(buckets, bucket_of(sample)))
+            periods += sample->weight.periods;
+    }
+    return 100 * (double)periods / (double)MAX(profile_total(profile).periods, 1);
+}
+
+static void rename_buckets(const struct buckets *buckets)
+{
+    struct profile *profile = buckets->profile;
+    bool keeps_names = may_be_exact(buckets);
+    g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+    /* Which inlined function, and which line, is in doubt in every bucket: name only the outer. */
+    for (guint i = 0; i < buckets->locations->len; i++) {
+        struct location *bucket = buckets->locations->pdata[i];
+        g_autoptr(GPtrArray) functions = functions_in(buckets, bucket);
+        if (functions->len > 1)
+            g_hash_table_add(shared, bucket);
+        if (functions->len > 0 && !keeps_names)
+            profile_name_location(profile, bucket,
+                                  &(struct frame){.function = either_of(profile, functions)}, 1);
+    }
+    if (g_hash_table_size(shared))
+        account_note(&profile->account,
+                     "If its buckets are %" PRIu64 " bytes, as their addresses suggest, %.1f%% of "
+                     "the histogram is in buckets that span several functions; %s. Use a finer "
+                     "granularity to tell them apart.",
+                     buckets->size, percent_in(profile, shared),
+                     keeps_names ? "each is shown as its first" : "those rows read \"a or b\"");
+}
+
+void buckets_name(struct profile *profile, void (*name_locations)(struct profile *))
+{
+    g_autoptr(GPtrArray) locations = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    struct buckets buckets = {.profile = profile, .locations = locations, .seen = seen};
+    if (profile->account.has_no_clock)
+        find_buckets(&buckets);
+    bool is_coarse = buckets.size > PROBE_STEP_MIN;
+    for (guint i = 0; is_coarse && i < locations->len; i++)
+        g_ptr_array_unref(probes_of(&buckets, locations->pdata[i]));
+    name_locations(profile);
+    if (is_coarse)
+        rename_buckets(&buckets);
+}

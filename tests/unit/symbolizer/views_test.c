@@ -1,0 +1,192 @@
+/* Rows, reports and exports of a small hand-made profile. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+#include <jansson.h>
+
+#include "export/csv.h"
+#include "export/formats.h"
+#include "model/buckets.h"
+#include "views/report.h"
+#include "views/table.h"
+
+#define MS UINT64_C(1000000)
+
+static struct profile *profile;
+static struct module *app;
+static struct thread *thread;
+static FILE *out;
+static char *printed;
+static size_t printed_size;
+
+static int set_up(G_GNUC_UNUSED void **state)
+{
+    profile = profile_new();
+    app = profile_module(profile, &(struct module){.path = "/app", .name = "app"});
+    struct process *process = profile_add_process(profile, &(struct process){.program = "app"});
+    thread = profile_add_thread(profile, &(struct thread){.process = process, .name = "app"});
+    out = open_memstream(&printed, &printed_size);
+    return 0;
+}
+
+static int tear_down(G_GNUC_UNUSED void **state)
+{
+    fclose(out);
+    free(printed);
+    profile_free(profile);
+    return 0;
+}
+
+static const char *output(void)
+{
+    fflush(out);
+    return printed;
+}
+
+static struct frame frame_of(const char *name)
+{
+    struct function like = {.module = app, .name = name, .full_name = name, .symbol = name};
+    return (struct frame){.function = profile_function(profile, &like)};
+}
+
+static struct location *at(uint64_t address, const char *name, const char *inlined)
+{
+    struct location *location = profile_location(profile, app, address);
+    struct frame frames[] = {frame_of(inlined ? inlined : name), frame_of(name)};
+    profile_name_location(profile, location, frames, inlined ? 2 : 1);
+    return location;
+}
+
+static void add(struct weight weight, struct location *const *locations, guint depth)
+{
+    const struct stack *stack = profile_stack(profile, locations, depth);
+    profile_add_sample(profile,
+                       &(struct sample){.thread = thread, .stack = stack, .weight = weight});
+}
+
+/* `walk` recurses, and holds an inlined `hash`. */
+static void add_recursion(void)
+{
+    struct location *root = at(0x10, "main", NULL), *call = at(0x48, "walk", NULL);
+    add((struct weight){600, 600 * MS},
+        (struct location *[]){at(0x50, "walk", "hash"), call, call, root}, 4);
+    add((struct weight){200, 200 * MS}, (struct location *[]){at(0x44, "walk", NULL), root}, 2);
+    add((struct weight){100, 100 * MS}, (struct location *[]){at(0x40, "walk", NULL), root}, 2);
+    add((struct weight){100, 100 * MS}, &root, 1);
+    profile->account.sampled_ns = 1000 * MS;
+    profile->account.cpu_ns = 1010 * MS;
+    profile->account.signals = 997;
+}
+
+static void recursion_counts_once_and_cut_rows_are_summed(G_GNUC_UNUSED void **state)
+{
+    add_recursion();
+    report_print(out, profile, &(struct report_options){.limit = 2});
+    assert_string_equal(output(), "1.00 s sampled of 1.01 s CPU (99%), 997 Hz, 1 thread, 0 lost\n\n"
+                                  " self    time  total    time  function           module\n"
+                                  "60.0%  600 ms  60.0%  600 ms  hash (inlined)     app\n"
+                                  "30.0%  300 ms  90.0%  900 ms  walk               app\n"
+                                  "10.0%  100 ms                 (1 more function)\n");
+}
+
+static void shares_follow_time_where_rates_differ(G_GNUC_UNUSED void **state)
+{
+    add((struct weight){1000, 100 * MS}, (struct location *[]){at(1, "often", NULL)}, 1);
+    add((struct weight){30, 300 * MS}, (struct location *[]){at(2, "seldom", NULL)}, 1);
+    report_print(out, profile, &(struct report_options){0});
+    assert_non_null(strstr(output(), "module\n75.0%  300 ms  75.0%  300 ms  seldom"));
+}
+
+static void folded_stacks_merge_by_name(G_GNUC_UNUSED void **state)
+{
+    add_recursion();
+    folded_format.write(out, profile, &(struct export_options){0});
+    assert_string_equal(output(), "main 100\nmain;walk 300\nmain;walk;walk;walk;hash 600\n");
+}
+
+static void histograms_round_down_and_ascend(G_GNUC_UNUSED void **state)
+{
+    add_recursion();
+    csv_write_histogram(out, profile, app, NULL, 16);
+    assert_string_equal(output(), "Address,Count\n0x10,100\n0x40,300\n0x50,600\n");
+}
+
+static void hostile_names_stay_text(G_GNUC_UNUSED void **state)
+{
+    add((struct weight){1, MS}, (struct location *[]){at(1, "é\033[2J;\n\xff\xe2\x80\xae", NULL)},
+        1);
+    report_print_json(out, profile, &(struct report_options){0});
+    json_auto_t *report = json_loads(output(), 0, NULL);
+    const char *name = NULL;
+    assert_int_equal(json_unpack(report, "{s[{ss}]}", "rows", "name", &name), 0);
+    assert_string_equal(name, "é\\x1b[2J;\\x0a\\xff\\xe2\\x80\\xae");
+    folded_format.write(out, profile, &(struct export_options){0});
+    assert_true(g_str_has_suffix(output(), "\né\\x1b[2J\\x3b\\x0a\\xff\\xe2\\x80\\xae 1\n"));
+    report_print(out, profile, &(struct report_options){0});
+    assert_null(strpbrk(output(), "\033\xff"));
+}
+
+static void a_table_shortens_its_widest_text_to_fit(G_GNUC_UNUSED void **state)
+{
+    struct table *table = table_new();
+    table_add_column(table, "n", COLUMN_NUMBER);
+    table_add_column(table, "name", COLUMN_TEXT);
+    table_add_column(table, "in", COLUMN_TEXT);
+    const char *cells[] = {"10", "abcdefghijklmnopqrstuvwxyz", "app",
+                           "5",  "関数関数関数関数",           "lib"};
+    for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
+        table_add_cell(table, "%s", cells[i]);
+    table_print(out, table, (struct style){.width = 20});
+    table_free(table);
+    assert_string_equal(output(), " n  name         in\n"
+                                  "10  abcd...wxyz  app\n"
+                                  " 5  関数...関数  lib\n");
+}
+
+/* `first` covers [0x100, 0x150), `second` follows up to 0x1b0, and `third` begins at 0x1d0. */
+static void name_by_layout(struct profile *unnamed)
+{
+    for (guint i = 0; i < unnamed->locations->len; i++) {
+        struct location *location = unnamed->locations->pdata[i];
+        uint64_t address = location->address;
+        struct function padding = {.module = app, .name = "padding", .full_name = "padding"};
+        struct frame frame = address < 0x150   ? frame_of("first")
+                             : address < 0x1b0 ? frame_of("second")
+                             : address < 0x1d0
+                                 ? (struct frame){.function = profile_function(unnamed, &padding)}
+                                 : frame_of("third");
+        profile_name_location(unnamed, location, &frame, 1);
+    }
+}
+
+static void a_bucket_is_named_after_every_function_in_it(G_GNUC_UNUSED void **state)
+{
+    profile->account.has_no_clock = true;
+    for (uint64_t i = 0; i < 4; i++)
+        add((struct weight){i + 1, 0},
+            (struct location *[]){profile_location(profile, app, 0x100 + 64 * i)}, 1);
+    buckets_name(profile, name_by_layout);
+    folded_format.write(out, profile, &(struct export_options){0});
+    assert_string_equal(output(), "first 1\nfirst or second 2\nsecond 3\nthird 4\n");
+    assert_int_equal(profile->account.notes->len, 1);
+    assert_non_null(strstr(profile->account.notes->pdata[0], "20.0%"));
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(recursion_counts_once_and_cut_rows_are_summed),
+        TEST(shares_follow_time_where_rates_differ),
+        TEST(folded_stacks_merge_by_name),
+        TEST(histograms_round_down_and_ascend),
+        TEST(hostile_names_stay_text),
+        TEST(a_table_shortens_its_widest_text_to_fit),
+        TEST(a_bucket_is_named_after_every_function_in_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
