@@ -20,11 +20,11 @@ static rec_offset append(GString *file, const void *data, size_t size)
 
 static rec_offset append_text(GString *file, const char *text)
 {
-    size_t length = strlen(text), size = sizeof(struct rec_bytes) + length + 1;
-    g_autofree struct rec_bytes *bytes = g_malloc(size);
-    bytes->size = (uint32_t)length;
-    memcpy(bytes->data, text, length + 1);
-    return append(file, bytes, size);
+    struct rec_bytes bytes = {.size = (uint32_t)strlen(text)};
+    rec_offset offset = (rec_offset)file->len;
+    g_string_append_len(file, (const char *)&bytes, sizeof bytes);
+    append(file, text, bytes.size + 1);
+    return offset;
 }
 
 static rec_offset append_command(GString *file, char *const *command)

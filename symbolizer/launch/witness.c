@@ -2,12 +2,15 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define PATIENCE_MS 10
 
 /* A signal sent by name, to every `stipple`, must not pass for one sent to the group. */
 static void change_name(void)
@@ -20,14 +23,20 @@ static void change_name(void)
         memset(program_invocation_name, 0, size);
 }
 
+static bool take_pending(int signal, siginfo_t *received)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal);
+    return sigtimedwait(&only, received, &(struct timespec){0}) == signal;
+}
+
 static G_NORETURN void testify(int socket)
 {
     change_name();
     for (int signal; read(socket, &signal, sizeof signal) == sizeof signal;) {
-        sigset_t asked;
-        sigemptyset(&asked);
-        sigaddset(&asked, signal);
-        bool saw = sigtimedwait(&asked, NULL, &(struct timespec){0}) == signal;
+        siginfo_t received;
+        bool saw = take_pending(signal, &received) && received.si_pid != getppid();
         send(socket, &saw, sizeof saw, MSG_NOSIGNAL);
     }
     _exit(0);
@@ -47,18 +56,30 @@ struct witness witness_start(void)
     return (struct witness){pid, ends[0]};
 }
 
+static bool ask(const struct witness *witness, int signal)
+{
+    if (witness->pid < 0 || send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) < 0)
+        return false;
+    while (poll(&(struct pollfd){.fd = witness->socket, .events = POLLIN}, 1, PATIENCE_MS) <= 0) {
+        siginfo_t stop = {0};
+        waitid(P_PID, (id_t)witness->pid, &stop, WSTOPPED | WNOHANG);
+        if (stop.si_pid) /* the group was stopped, and we alone were continued */
+            kill(witness->pid, SIGCONT);
+    }
+    bool saw;
+    return read(witness->socket, &saw, sizeof saw) > 0 && saw;
+}
+
 /* Linux signals a group's newest members first, so the witness has its signal before we do. */
 bool witness_saw(const struct witness *witness, int signal)
 {
-    if (witness->pid < 0)
+    if (!ask(witness, signal))
         return false;
-    siginfo_t stop = {0};
-    waitid(P_PID, (id_t)witness->pid, &stop, WSTOPPED | WNOHANG);
-    if (stop.si_pid) /* the group was stopped, and we alone were continued */
-        kill(witness->pid, SIGCONT);
-    bool saw = false;
-    return send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
-           read(witness->socket, &saw, sizeof saw) > 0 && saw && !stop.si_pid;
+    /* Only real-time signals queue. A quick repeat of another may have merged there but not here.
+     */
+    while (signal < SIGRTMIN && take_pending(signal, NULL))
+        ask(witness, signal);
+    return true;
 }
 
 void witness_end(const struct witness *witness)

@@ -14,10 +14,11 @@ KEPT static void work_and_die(double ms, int signal)
 int main(int argc, char **argv)
 {
     CHECK(argc == 3);
-    for (int left = atoi(argv[1]); left > 0; left--) {
+    int signal = (int)strtol(argv[2], NULL, 10);
+    for (long left = strtol(argv[1], NULL, 10); left > 0; left--) {
         if (fork() == 0)
-            work_and_die(60, atoi(argv[2]));
+            work_and_die(60, signal);
         CHECK(wait(NULL) > 0);
     }
-    work_and_die(200, atoi(argv[2]));
+    work_and_die(200, signal);
 }

@@ -19,7 +19,6 @@ static int be_command(void)
     sigset_t awaited;
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGINT);
-    sigaddset(&awaited, SIGHUP);
     sigaddset(&awaited, COUNTED);
     sigaddset(&awaited, LAST);
     sigprocmask(SIG_BLOCK, &awaited, NULL);
@@ -36,13 +35,15 @@ static int be_command(void)
 
 static pid_t start_job(const char *self, int terminal, int ready)
 {
+    const char *stipple = getenv("STIPPLE");
+    CHECK(stipple);
     pid_t job = fork();
     if (job == 0) {
         signal(SIGTTOU, SIG_IGN);
         CHECK(setpgid(0, 0) == 0 && tcsetpgrp(terminal, getpid()) == 0);
         signal(SIGTSTP, SIG_DFL);
         dup2(ready, READY_FD);
-        execl(getenv("STIPPLE"), "stipple", "run", "-o", "profile", self, "command", NULL);
+        execl(stipple, "stipple", "run", "-o", "profile", self, "command", NULL);
         _exit(1);
     }
     return job;

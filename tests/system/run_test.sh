@@ -2,7 +2,7 @@
 # shellcheck source=tests/system/lib.sh
 . "$ROOT/tests/system/lib.sh"
 
-count() { compgen -G "$1" | wc -l; }
+count() { { compgen -G "$1" || true; } | wc -l; }
 
 await_file() {
     for _ in {1..3000}; do
@@ -42,7 +42,7 @@ test_command_inherits_descriptors_and_signal_state() {
 
 test_reader_sees_the_end_when_the_command_closes_its_output() {
     mkfifo seen
-    timeout 60 "$STIPPLE" run -q sh -c 'exec >&-; read -r line <seen' | { cat && echo >seen; }
+    "$STIPPLE" run -q sh -c 'exec >&-; read -r line <seen' | { cat && echo >seen; }
 }
 
 test_fails_as_env_does() {
