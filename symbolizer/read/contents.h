@@ -1,0 +1,19 @@
+/* A recording's table of contents. Lists start at their newest record, which is the first that a
+ * file loses when it is cut short; the records of such a file are found by their shape. */
+#ifndef STIPPLE_CONTENTS_H
+#define STIPPLE_CONTENTS_H
+
+#include "read/records.h"
+
+/* Arrays of whole records, oldest first. */
+struct contents {
+    GPtrArray *modules, *processes, *threads, *rings, *escapes;
+};
+
+void contents_find(struct contents *contents, struct records *records);
+void contents_clear(struct contents *contents);
+
+/* Returns a new array of a thread's rec_stack. */
+GPtrArray *contents_stacks(struct records *records, const struct rec_thread *thread);
+
+#endif

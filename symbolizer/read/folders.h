@@ -1,0 +1,22 @@
+/* Finds files in folders. */
+#ifndef STIPPLE_FOLDERS_H
+#define STIPPLE_FOLDERS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* What the library's recordings are called. */
+#define RECORDING_SUFFIX ".stipple"
+
+/* Adds the paths of the regular files in and under `folder`, in order. A link to a folder is
+ * followed only in `folder` itself. */
+bool folders_list(const char *folder, GPtrArray *files, GError **error);
+
+/* Returns the new path of the folder with the newest recording: the working directory or one
+ * directly in it. Returns NULL if there is none. */
+char *folders_find_newest(void);
+
+/* Adds the paths of the files directly in `folder` that are named as recordings. */
+void folders_list_recordings(const char *folder, GPtrArray *files);
+
+#endif

@@ -1,0 +1,38 @@
+/* The state of reading one recording, shared by the files that read its parts. */
+#ifndef STIPPLE_PARSER_H
+#define STIPPLE_PARSER_H
+
+#include "read/contents.h"
+#include "read/reading.h"
+
+struct parsed_process {
+    const struct rec_process *record;
+    struct process *process; /* NULL until it is known to have a thread */
+    uint64_t counted_ns;
+};
+
+struct parsed_thread {
+    struct parsed_process *parent;
+    const struct thread *thread;
+};
+
+struct parser {
+    struct reading *reading;
+    struct records records;
+    struct contents contents;
+    const char *program, *command, *host;
+    GHashTable *modules;   /* struct module, by id */
+    GHashTable *processes; /* struct parsed_process, by offset */
+    GHashTable *threads;   /* struct parsed_thread, by offset */
+    GHashTable *samples;   /* struct sample, by the offset of its rec_stack */
+    GPtrArray *locations;  /* scratch */
+    uint64_t drained_periods;
+};
+
+static inline uint64_t parser_time_since_1970(const struct parser *parser, uint64_t monotonic_ns)
+{
+    const struct rec_header *header = parser->records.header;
+    return header->start_realtime_ns + (monotonic_ns - header->start_ns);
+}
+
+#endif

@@ -1,0 +1,60 @@
+#include "read/reading.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "model/error.h"
+#include "read/notes.h"
+
+void reading_begin(struct reading *reading, const struct read_options *options)
+{
+    *reading =
+        (struct reading){.profile = profile_new(), .binary = options ? options->binary : NULL};
+    ledger_init(&reading->ledger);
+}
+
+static int compare_starts(gconstpointer left, gconstpointer right)
+{
+    const struct process *a = *(struct process *const *)left, *b = *(struct process *const *)right;
+    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+}
+
+struct profile *reading_end(struct reading *reading)
+{
+    struct profile *profile = reading->profile;
+    g_ptr_array_sort(profile->processes, compare_starts);
+    for (guint i = 0; i < profile->processes->len; i++)
+        ((struct process *)profile->processes->pdata[i])->index = i;
+    if (reading->ledger.granularity)
+        profile->granularity = reading->ledger.granularity;
+    profile->account.cpu_ns = ledger_cpu(&reading->ledger).total_ns;
+    notes_write(&profile->account, &reading->ledger);
+    ledger_clear(&reading->ledger);
+    return profile;
+}
+
+bool reading_admit(struct reading *reading, uint64_t count, uint64_t each)
+{
+    if (count > (MOST_WEIGHT - reading->weight) / each)
+        return false;
+    reading->weight += count * each;
+    return true;
+}
+
+gssize input_read(const struct input *input, void *buffer, size_t size, uint64_t offset,
+                  GError **error)
+{
+    size_t done = 0;
+    while (done < size) {
+        ssize_t count = TEMP_FAILURE_RETRY(
+            pread(input->fd, (char *)buffer + done, size - done, (off_t)(offset + done)));
+        if (count < 0) {
+            (void)FAIL(error, "cannot read %s: %s", input->path, g_strerror(errno));
+            return -1;
+        }
+        if (count == 0)
+            break;
+        done += (size_t)count;
+    }
+    return (gssize)done;
+}

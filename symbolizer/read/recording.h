@@ -1,0 +1,15 @@
+/* Reads the library's recordings, which preload/format.h lays out. */
+#ifndef STIPPLE_RECORDING_H
+#define STIPPLE_RECORDING_H
+
+#include "read/reading.h"
+
+bool recording_recognize(const char *head, size_t size);
+bool recording_read(struct reading *reading, const struct input *input, GError **error);
+
+/* Adds what any bytes hold; they are aligned to REC_ALIGN. It fails, having added nothing, only
+ * if the header is of no use. `name` is for messages. */
+bool recording_parse(struct reading *reading, GBytes *bytes, const char *name, bool is_live,
+                     GError **error);
+
+#endif

@@ -1,0 +1,50 @@
+/* Finds the records in a recording's bytes, trusting none of them. No two records may share a
+ * byte, which ends every cycle and keeps the work linear. */
+#ifndef STIPPLE_RECORDS_H
+#define STIPPLE_RECORDS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "preload/format.h"
+
+struct records {
+    const struct rec_header *header; /* the first of `size` bytes */
+    size_t size;
+    guint8 *taken; /* a bit for each REC_ALIGN bytes */
+    bool is_cut_short;
+    bool is_damaged; /* some record was refused */
+};
+
+/* `bytes` is aligned to REC_ALIGN and holds at least a header. */
+void records_open(struct records *records, const void *bytes, size_t size);
+void records_close(struct records *records);
+
+/* Returns NULL unless `size` bytes at `offset` lie in the arena. */
+const void *records_peek(const struct records *records, rec_offset offset, size_t size);
+
+/* The same, but only once for each byte. Any refusal but that of offset 0 counts as damage. */
+const void *records_take(struct records *records, rec_offset offset, size_t size);
+
+/* Takes a rec_bytes, whose data are sure to end in a zero. */
+const struct rec_bytes *records_take_bytes(struct records *records, rec_offset offset);
+
+rec_offset records_offset(const struct records *records, const void *record);
+
+enum record_kind {
+    RECORD_MODULE,
+    RECORD_PROCESS,
+    RECORD_THREAD,
+    RECORD_STACK,
+    RECORD_RING,
+    RECORD_ESCAPE,
+};
+
+/* Takes the records of the list that starts at `first`, and adds them to `found`, oldest first. */
+void records_follow(struct records *records, enum record_kind kind, rec_offset first,
+                    GPtrArray *found);
+
+/* Takes one whole record, or returns NULL. */
+const void *records_take_one(struct records *records, enum record_kind kind, rec_offset offset);
+
+#endif

@@ -1,0 +1,190 @@
+#include "read/samples.h"
+
+static const char *const end_markers[REC_END_KINDS] = {
+    [REC_END_DEPTH] = "[stack cut at depth]",  [REC_END_NO_CFI] = "[no unwind info]",
+    [REC_END_BAD_CFI] = "[bad unwind info]",   [REC_END_UNREADABLE] = "[unreadable stack]",
+    [REC_END_FULL] = "[callers not recorded]",
+};
+
+static const char *const loss_markers[REC_COUNTER_SLOTS] = {
+    [REC_LOSS_RING_FULL] = "[lost: ring full]",
+    [REC_LOSS_RECORDING_FULL] = "[lost: recording full]",
+    [REC_LOSS_BETWEEN_TICKS] = "[lost: between ticks]",
+};
+
+/* Charges `periods` to the thread's process. A count that cannot be true weighs nothing. */
+static struct weight weigh(struct parser *parser, struct parsed_thread *thread, uint64_t periods)
+{
+    uint64_t period_ns = parser->records.header->period_ns;
+    if (!reading_admit(parser->reading, periods, period_ns)) {
+        parser->records.is_damaged = true;
+        periods = 0;
+    }
+    thread->parent->counted_ns += periods * period_ns;
+    return (struct weight){periods, periods * period_ns};
+}
+
+static struct location *locate(struct parser *parser, const struct thread *thread, rec_frame frame)
+{
+    struct profile *profile = parser->reading->profile;
+    guint id = REC_FRAME_MODULE(frame);
+    const struct module *module = g_hash_table_lookup(parser->modules, GUINT_TO_POINTER(id));
+    if (id == 0)
+        module =
+            profile_module(profile, &(struct module){.kind = MODULE_ANONYMOUS,
+                                                     .path = "[anonymous]",
+                                                     .name = "[anonymous]",
+                                                     .pid = thread->process->pid,
+                                                     .machine = parser->records.header->machine});
+    if (module)
+        return profile_location(profile, module, REC_FRAME_ADDRESS(frame));
+    parser->records.is_damaged = true;
+    return profile_marker(profile, "[unknown module]");
+}
+
+/* Returns NULL if there is nothing to add. */
+static const struct sample *add_stack(struct parser *parser, struct parsed_thread *thread,
+                                      struct rec_stack_key key, const rec_frame *frames,
+                                      uint64_t periods)
+{
+    struct profile *profile = parser->reading->profile;
+    struct ledger *ledger = &parser->reading->ledger;
+    if (key.depth == 0 || key.depth > REC_MAX_DEPTH || key.end >= REC_END_KINDS) {
+        parser->records.is_damaged = true;
+        return NULL;
+    }
+    struct weight weight = weigh(parser, thread, periods);
+    if (weight.periods == 0)
+        return NULL;
+
+    GPtrArray *locations = parser->locations;
+    g_ptr_array_set_size(locations, 0);
+    for (unsigned i = 0; i < key.depth; i++)
+        g_ptr_array_add(locations, locate(parser, thread->thread, frames[i]));
+    if (key.end != REC_END_ENTRY && parser->records.header->max_depth > 1) {
+        g_ptr_array_add(locations, profile_marker(profile, end_markers[key.end]));
+        ledger->end_ns[key.end] += weight.ns;
+    }
+    if (REC_FRAME_MODULE(frames[0]) == 0)
+        ledger->anonymous_ns += weight.ns;
+    profile->account.sampled_ns += weight.ns;
+    const struct stack *stack =
+        profile_stack(profile, (struct location **)locations->pdata, locations->len);
+    return profile_add_sample(
+        profile, &(struct sample){.thread = thread->thread, .stack = stack, .weight = weight});
+}
+
+void samples_add_stacks(struct parser *parser, struct parsed_thread *thread,
+                        const struct rec_thread *record)
+{
+    g_autoptr(GPtrArray) stacks = contents_stacks(&parser->records, record);
+    uint64_t periods = 0;
+    for (guint i = 0; i < stacks->len; i++) {
+        const struct rec_stack *stack = stacks->pdata[i];
+        const struct sample *sample =
+            add_stack(parser, thread, stack->key, stack->frames, stack->periods);
+        if (!sample)
+            continue;
+        rec_offset offset = records_offset(&parser->records, stack);
+        g_hash_table_insert(parser->samples, GUINT_TO_POINTER(offset), (gpointer)sample);
+        periods += stack->periods;
+    }
+    parser->drained_periods += periods;
+    /* `samples` also counts those whose stacks found no room, or are cut off. */
+    parser->reading->profile->account.signals += MIN(record->samples, periods);
+}
+
+void samples_add_losses(struct parser *parser, struct parsed_thread *thread,
+                        const uint64_t losses[REC_COUNTER_SLOTS])
+{
+    struct profile *profile = parser->reading->profile;
+    for (unsigned kind = 0; kind < REC_COUNTER_SLOTS; kind++) {
+        struct weight weight = weigh(parser, thread, losses[kind]);
+        parser->reading->ledger.loss_ns[kind] += weight.ns;
+        if (weight.periods == 0 || kind == REC_LOSS_PAUSED)
+            continue;
+        struct location *marker =
+            profile_marker(profile, loss_markers[kind] ? loss_markers[kind] : "[lost]");
+        profile_add_sample(profile, &(struct sample){.thread = thread->thread,
+                                                     .stack = profile_stack(profile, &marker, 1),
+                                                     .weight = weight});
+        profile->account.lost_ns += weight.ns;
+        profile->account.lost_periods += weight.periods;
+    }
+}
+
+static void add_moment(struct parser *parser, const struct sample *sample, uint64_t time_ns,
+                       double periods)
+{
+    double ns = periods * (double)parser->records.header->period_ns;
+    struct moment moment = {.time_ns = parser_time_since_1970(parser, time_ns),
+                            .sample = sample,
+                            .weight = {(uint64_t)(periods + 0.5), (uint64_t)(ns + 0.5)}};
+    g_array_append_val(parser->reading->profile->moments, moment);
+}
+
+/* Returns how far the next entry is from the one at `position`, or 0 if that one is malformed. */
+static uint32_t add_entry(struct parser *parser, struct parsed_thread *thread,
+                          const struct rec_ring *ring, uint64_t position)
+{
+    uint32_t index = (uint32_t)(position % ring->capacity), until_end = ring->capacity - index;
+    const void *start = ring->data + index;
+    uint32_t size = *(const uint32_t *)start;
+    if (size == 0)
+        return until_end;
+    const struct rec_sample *entry = start;
+    if (size < sizeof *entry || size > until_end || size > ring->head - position ||
+        size != sizeof *entry + entry->key.depth * sizeof(rec_frame))
+        return 0;
+    const struct sample *sample =
+        add_stack(parser, thread, entry->key, entry->frames, entry->periods);
+    if (sample) {
+        parser->reading->profile->account.signals++;
+        add_moment(parser, sample, entry->time_ns, entry->periods);
+    }
+    return size;
+}
+
+void samples_add_ring(struct parser *parser, const struct rec_ring *ring)
+{
+    struct parsed_thread *thread =
+        g_hash_table_lookup(parser->threads, GUINT_TO_POINTER(ring->owner));
+    uint64_t fill = ring->head - ring->tail, done = 0;
+    if (thread && fill <= ring->capacity && (ring->capacity | ring->tail) % REC_ALIGN == 0)
+        for (uint32_t step = 1; step && done < fill; done += step)
+            step = add_entry(parser, thread, ring, ring->tail + done);
+    parser->records.is_damaged |= done != fill;
+}
+
+static const struct sample *sample_of(struct parser *parser, const struct rec_moment *moment)
+{
+    const struct sample *sample =
+        g_hash_table_lookup(parser->samples, GUINT_TO_POINTER(moment->stack));
+    return sample && moment->periods > 0 ? sample : NULL;
+}
+
+void samples_add_timeline(struct parser *parser)
+{
+    const struct rec_timeline *timeline = &parser->records.header->timeline;
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    uint64_t periods = 0;
+    for (unsigned chunk = 0; chunk < REC_TIMELINE_CHUNKS; chunk++) {
+        size_t count = REC_TIMELINE_CHUNK_SLOTS(chunk);
+        const struct rec_moment *moments =
+            records_take(&parser->records, timeline->chunks[chunk], count * sizeof *moments);
+        for (size_t i = 0; moments && i < count; i++)
+            if (sample_of(parser, &moments[i])) {
+                g_ptr_array_add(kept, (gpointer)&moments[i]);
+                periods += moments[i].periods;
+            }
+    }
+    /* A reservoir's moments stand for the rest too, and never for more than was counted. */
+    bool is_reservoir = timeline->offered > kept->len && !parser->records.is_cut_short;
+    double scale = 1;
+    if (periods > 0 && (is_reservoir || periods > parser->drained_periods))
+        scale = (double)parser->drained_periods / (double)periods;
+    for (guint i = 0; i < kept->len; i++) {
+        const struct rec_moment *moment = kept->pdata[i];
+        add_moment(parser, sample_of(parser, moment), moment->time_ns, moment->periods * scale);
+    }
+}

@@ -1,0 +1,92 @@
+#include "read/snapshot.h"
+
+#include <errno.h>
+#include <stddef.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "model/error.h"
+#include "read/records.h"
+
+#define CHUNK_SIZE (UINT64_C(1) << 20)
+
+/* Room for the records that a live recording gains while it is read. */
+#define GROWTH_ALLOWANCE (UINT64_C(16) << 20)
+
+/* Reads one counter as it is now, or gives `otherwise`. */
+static uint64_t reread(const struct input *input, uint64_t offset, uint64_t otherwise)
+{
+    uint64_t value;
+    return input_read(input, &value, sizeof value, offset, NULL) == sizeof value ? value
+                                                                                 : otherwise;
+}
+
+static uint64_t used_now(const struct input *input)
+{
+    uint64_t used = reread(input, offsetof(struct rec_header, used), 0) & ~REC_SEALED;
+    return MAX(used, sizeof(struct rec_header));
+}
+
+/* A list's start lies before its records, so one pass upwards finds each of them filled. Holes are
+ * passed over, and so take no memory. Returns the size read, or -1. */
+static gssize read_arena(const struct input *input, char *bytes, uint64_t room, GError **error)
+{
+    uint64_t done = 0;
+    for (uint64_t end; done < (end = MIN(used_now(input), room));) {
+        size_t size = MIN(end - done, CHUNK_SIZE);
+        off_t data = lseek(input->fd, (off_t)done, SEEK_DATA);
+        if (data < 0 && errno == ENXIO)
+            data = lseek(input->fd, 0, SEEK_END);
+        gssize count = (gssize)size;
+        if (data < (off_t)(done + size))
+            count = input_read(input, bytes + done, size, done, error);
+        if (count < 0)
+            return -1;
+        done += (uint64_t)count;
+        if ((size_t)count < size)
+            break;
+    }
+    return (gssize)done;
+}
+
+/* The writer moves `tail` past an entry before it counts or overwrites it. So what lies past a
+ * `tail` that is read last is intact, and is in none of the counts that were read before. */
+static void refresh_rings(const struct input *input, char *bytes, size_t size)
+{
+    struct records records;
+    records_open(&records, bytes, size);
+    g_autoptr(GPtrArray) rings = g_ptr_array_new();
+    records_follow(&records, RECORD_RING, records.header->rings, rings);
+    for (guint i = 0; i < rings->len; i++) {
+        struct rec_ring *ring = rings->pdata[i];
+        if (ring->head == ring->tail)
+            continue;
+        uint64_t offset = records_offset(&records, ring) + offsetof(struct rec_ring, tail);
+        ring->tail = MIN(reread(input, offset, ring->tail), ring->head);
+    }
+    records_close(&records);
+}
+
+GBytes *snapshot_take(const struct input *input, GError **error)
+{
+    uint64_t room = MIN(MIN(used_now(input), REC_MAX_SIZE) + GROWTH_ALLOWANCE, input->size);
+    g_autofree char *bytes = g_try_malloc0(room + 1);
+    if (!bytes) {
+        (void)FAIL(error, "%s is too large for the memory that is free", input->path);
+        return NULL;
+    }
+    gssize size = read_arena(input, bytes, room, error);
+    if (size < 0)
+        return NULL;
+    if ((size_t)size >= sizeof(struct rec_header))
+        refresh_rings(input, bytes, (size_t)size);
+    return g_bytes_new_take(g_steal_pointer(&bytes), (size_t)size);
+}
+
+bool snapshot_is_live(const struct input *input)
+{
+    if (flock(input->fd, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK;
+    flock(input->fd, LOCK_UN);
+    return false;
+}
