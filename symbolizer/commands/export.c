@@ -139,7 +139,8 @@ static bool export(char **argv, GError **error)
     if (granularity && !parse_granularity(granularity, &job.options.granularity, error))
         return false;
 
-    g_autoptr(Profile) profile = (job.format->needs_names ? input_load : input_read)(&input, error);
+    g_autoptr(Profile) profile =
+        (job.format->needs_names ? input_load : input_load_unnamed)(&input, error);
     job.profile = profile;
     if (!profile || !settle_granularity(&job, error))
         return false;

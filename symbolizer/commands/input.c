@@ -26,7 +26,7 @@ bool input_parse(struct input *input, const struct command *command, const GOpti
     return input->paths != NULL;
 }
 
-struct profile *input_read(const struct input *input, GError **error)
+struct profile *input_load_unnamed(const struct input *input, GError **error)
 {
     struct read_options options = {.binary = input->binary};
     return read_profiles((const char *const *)input->paths, &options, error);
@@ -34,7 +34,7 @@ struct profile *input_read(const struct input *input, GError **error)
 
 struct profile *input_load(const struct input *input, GError **error)
 {
-    struct profile *profile = input_read(input, error);
+    struct profile *profile = input_load_unnamed(input, error);
     if (profile)
         buckets_name(profile, symbols_name);
     return profile;

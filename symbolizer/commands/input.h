@@ -27,7 +27,7 @@ bool input_parse(struct input *input, const struct command *command, const GOpti
                  char **argv, GError **error);
 
 /* Both return NULL on an error. Only input_load names the locations. */
-struct profile *input_read(const struct input *input, GError **error);
+struct profile *input_load_unnamed(const struct input *input, GError **error);
 struct profile *input_load(const struct input *input, GError **error);
 
 #endif

@@ -56,7 +56,7 @@ static GPtrArray *functions_in(const struct buckets *buckets, const struct locat
     for (guint i = 0; i < probes->len; i++) {
         const struct location *probe = probes->pdata[i];
         const struct function *function = probe->frames[probe->frame_count - 1].function;
-        bool is_padding = !function->symbol && !probe->symbol_start;
+        bool is_padding = !function->symbol && probe->symbol_start == probe->address;
         if (!is_padding && !g_ptr_array_find(functions, function, NULL))
             g_ptr_array_add(functions, (gpointer)function);
     }
@@ -81,7 +81,7 @@ static bool may_be_exact(const struct buckets *buckets)
 {
     for (guint i = 0; i < buckets->locations->len; i++) {
         const struct location *bucket = buckets->locations->pdata[i];
-        if (bucket->address != bucket->symbol_start)
+        if (bucket->address != bucket->symbol_start || !bucket->frames[0].function->symbol)
             return false;
     }
     return buckets->size <= FUNCTION_ALIGNMENT_MAX;

@@ -159,6 +159,7 @@ static void name_by_layout(struct profile *unnamed)
                                  ? (struct frame){.function = profile_function(unnamed, &padding)}
                                  : frame_of("third");
         profile_name_location(unnamed, location, &frame, 1);
+        location->symbol_start = frame.function->symbol ? 0 : address;
     }
 }
 
