@@ -34,12 +34,30 @@ static bool run(demangler *demangle, const char *symbol, int options, GString *t
     return demangle(symbol, options, append, &output) && text->len;
 }
 
-/* Where suffixes such as ".llvm.123" or "@plt" begin. Old Rust symbols have dots inside too. */
-static size_t mangled_length(const char *symbol)
+/* The hash that ends a symbol of Rust's older scheme, or NULL. */
+static const char *find_rust_hash(const char *symbol)
 {
     const char *hash = g_strrstr(symbol, "17h");
-    bool is_old_rust = hash && strspn(hash + 3, "0123456789abcdef") == 16 && hash[19] == 'E';
-    const char *from = is_old_rust ? hash : symbol;
+    return hash && strspn(hash + 3, "0123456789abcdef") == 16 && hash[19] == 'E' ? hash : NULL;
+}
+
+bool demangle_is_program_wide(const char *symbol)
+{
+    if (!g_str_has_prefix(symbol, "_Z"))
+        return g_str_has_prefix(symbol, "_RN") || g_str_has_prefix(symbol, "_RI");
+    if (find_rust_hash(symbol))
+        return true;
+    for (const char *mark = strchr(symbol, 'L'); mark; mark = strchr(mark + 1, 'L'))
+        if (g_ascii_isdigit(mark[1]))
+            return false;
+    /* A local class, such as a lambda, may belong to a private function. */
+    return !strstr(symbol, "_GLOBAL__N") && !strpbrk(symbol + 2, "$Z") && !strstr(symbol, "Ul");
+}
+
+/* Where suffixes such as ".llvm.123" or "@plt" begin. Rust has dots before its hash too. */
+static size_t mangled_length(const char *symbol)
+{
+    const char *hash = find_rust_hash(symbol), *from = hash ? hash : symbol;
     return (size_t)(from - symbol) + strcspn(from, ".@");
 }
 

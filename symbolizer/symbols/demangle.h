@@ -14,4 +14,7 @@ struct detail {
 char *demangle_full(const char *symbol);
 char *demangle_short(const char *symbol, struct detail detail);
 
+/* Whether the mangling shows that the symbol means the same function in every source file. */
+bool demangle_is_program_wide(const char *symbol);
+
 #endif

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "symbols/demangle.h"
+
 struct owners {
     const struct symbol_index *index;
     GHashTable *namesakes; /* from a stem to a GSList of the symbols that have it, by address */
@@ -24,11 +26,12 @@ static size_t part_suffix_length(const char *dot)
     return 0;
 }
 
-/* The symbol's own `name` pointer, unless it is a part. Parts are always local, which tells them
- * from a Go function like main.cold. Rust writes "::" as two dots. */
+/* The symbol's own `name` pointer, unless it is a part. Parts are local, and Go has none: its
+ * main.cold is a function. Rust writes "::" as two dots. */
 static const char *stem_of(struct owners *owners, const struct symbol *symbol)
 {
-    if (symbol->scope != SYMBOL_LOCAL || !strchr(symbol->name + 1, '.'))
+    if (symbol->scope != SYMBOL_LOCAL || !strchr(symbol->name + 1, '.') ||
+        g_strcmp0(symbol->file, "go.go") == 0)
         return symbol->name;
     g_autoptr(GString) stem = g_string_new_len(symbol->name, 1);
     for (const char *at = symbol->name + 1; *at;) {
@@ -70,40 +73,42 @@ void owners_free(struct owners *owners)
     g_free(owners);
 }
 
-/* The whole function that a part was split from, or NULL if only parts of it were kept. */
-static const struct symbol *find_whole(const struct owners *owners, const char *stem, guint unit)
+/* Unlike a clone, a cold part never outlives its function. */
+static bool is_cold_part(const struct symbol *symbol, const char *stem)
+{
+    return g_str_has_prefix(symbol->name, stem) &&
+           g_str_has_prefix(symbol->name + strlen(stem), ".cold");
+}
+
+/* The whole function that a part was split from, or NULL if only parts of it were kept. The gold
+ * linker lists the functions that a version script hides under whichever file came last. */
+static const struct symbol *find_whole(const struct owners *owners, const char *stem,
+                                       const struct symbol *part)
 {
     const struct symbol *shared = NULL;
     for (GSList *item = g_hash_table_lookup(owners->namesakes, stem); item; item = item->next) {
         const struct symbol *other = item->data;
         if (strcmp(other->name, stem) != 0)
             continue;
-        if (other->unit == unit)
+        if (other->unit == part->unit)
             return other;
-        if (!other->unit)
+        if (!other->unit || (!shared && is_cold_part(part, stem)))
             shared = other;
     }
     return shared;
-}
-
-/* A C++ name means one function in all files, unless its mangling says that it is private. */
-static bool is_program_wide(const char *stem)
-{
-    for (const char *mark = strchr(stem, 'L'); mark; mark = strchr(mark + 1, 'L'))
-        if (g_ascii_isdigit(mark[1]))
-            return false;
-    return g_str_has_prefix(stem, "_Z") && !strstr(stem, "_GLOBAL__N") && !strchr(stem, '$');
 }
 
 static struct owner tell_from_namesakes(const struct owners *owners, const char *stem,
                                         const struct symbol *symbol)
 {
     struct owner owner = {.symbol = stem};
-    if (!symbol->unit)
+    if (!symbol->unit || demangle_is_program_wide(stem))
         return owner;
     g_autoptr(GHashTable) earlier_units = g_hash_table_new(NULL, NULL);
     for (GSList *item = g_hash_table_lookup(owners->namesakes, stem); item; item = item->next) {
         const struct symbol *other = item->data;
+        if (is_cold_part(other, stem))
+            continue;
         if (other->unit != symbol->unit)
             owner.file = symbol->file;
         if (other->unit < symbol->unit && g_strcmp0(other->file, symbol->file) == 0)
@@ -118,10 +123,9 @@ struct owner owners_find(struct owners *owners, const struct symbol *symbol)
     const char *stem = stem_of(owners, symbol);
     if (stem == symbol->name)
         return tell_from_namesakes(owners, stem, symbol);
-    const struct symbol *whole = find_whole(owners, stem, symbol->unit);
+    const struct symbol *whole = find_whole(owners, stem, symbol);
     if (!whole)
-        return is_program_wide(stem) ? (struct owner){.symbol = stem}
-                                     : tell_from_namesakes(owners, stem, symbol);
+        return tell_from_namesakes(owners, stem, symbol);
     const struct symbol *alias = symbol_index_find(owners->index, whole->start);
     if (alias && alias->start == whole->start)
         whole = alias;

@@ -4,7 +4,7 @@ static const double noticeable_percent = 2;
 
 void stripped_note_add(struct profile *profile, GHashTable *modules)
 {
-    g_autofree uint64_t *by_module = g_new0(uint64_t, profile->modules->len);
+    uint64_t *by_module = g_new0(uint64_t, profile->modules->len);
     const struct module *worst = NULL;
     uint64_t unnamed = 0;
     guint count = 0;
@@ -21,6 +21,7 @@ void stripped_note_add(struct profile *profile, GHashTable *modules)
         if (!worst || by_module[leaf->module->index] > by_module[worst->index])
             worst = leaf->module;
     }
+    g_free(by_module);
     if (!worst)
         return;
     double percent =
