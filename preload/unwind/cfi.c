@@ -29,6 +29,7 @@ enum {
     CFA_VAL_EXPRESSION = 0x16,
     CFA_NEGATE_RA_STATE = 0x2d,
     CFA_GNU_ARGS_SIZE = 0x2e,
+    CFA_GNU_NEGATIVE_OFFSET = 0x2f,
 };
 
 #define MOST_REMEMBERED 4
@@ -41,7 +42,6 @@ struct machine {
     struct cfi_row initial;
     struct cfi_row remembered[MOST_REMEMBERED];
     unsigned remembered_count;
-    int32_t cfa_offset; /* outlives an expression: assembly goes back to it by naming a register */
 };
 
 static int32_t narrow(struct machine *machine, uint64_t value)
@@ -74,9 +74,10 @@ static void set_base(struct machine *machine, struct cfi_column *column)
 
 static void set_cfa_offset(struct machine *machine, uint64_t offset)
 {
-    machine->cfa_offset = narrow(machine, offset);
-    if (machine->row->cfa.kind != CFI_EXPRESSION)
-        machine->row->cfa.value = machine->cfa_offset;
+    struct cfi_row *row = machine->row;
+    row->last_cfa_offset = narrow(machine, offset);
+    if (row->cfa.kind != CFI_EXPRESSION)
+        row->cfa.value = row->last_cfa_offset;
 }
 
 /* Steps over an expression, and returns where cfi_expression finds it. */
@@ -105,6 +106,9 @@ static void run_on_register(struct machine *machine, uint8_t operation)
     case CFA_OFFSET_EXTENDED_SF:
         set(machine, number, CFI_AT_OFFSET,
             cursor_leb(program, operation == CFA_OFFSET_EXTENDED_SF) * factor);
+        break;
+    case CFA_GNU_NEGATIVE_OFFSET:
+        set(machine, number, CFI_AT_OFFSET, -cursor_uleb(program) * factor);
         break;
     case CFA_VAL_OFFSET:
     case CFA_VAL_OFFSET_SF:
@@ -171,15 +175,14 @@ static void run_extended(struct machine *machine, uint8_t operation)
         break;
     case CFA_DEF_CFA:
         set_base(machine, cfa);
-        cfa->value = narrow(machine, cursor_uleb(program));
+        set_cfa_offset(machine, cursor_uleb(program));
         break;
     case CFA_DEF_CFA_SF:
         set_base(machine, cfa);
-        cfa->value = narrow(machine, cursor_sleb(program) * fde->data_factor);
+        set_cfa_offset(machine, cursor_sleb(program) * fde->data_factor);
         break;
     case CFA_DEF_CFA_REGISTER:
-        if (cfa->kind == CFI_EXPRESSION)
-            cfa->value = machine->cfa_offset;
+        cfa->value = machine->row->last_cfa_offset;
         set_base(machine, cfa);
         break;
     case CFA_DEF_CFA_OFFSET:
@@ -189,8 +192,6 @@ static void run_extended(struct machine *machine, uint8_t operation)
         set_cfa_offset(machine, cursor_sleb(program) * fde->data_factor);
         break;
     case CFA_DEF_CFA_EXPRESSION:
-        if (cfa->kind != CFI_EXPRESSION)
-            machine->cfa_offset = cfa->value;
         cfa->kind = CFI_EXPRESSION;
         cfa->value = narrow(machine, take_expression(machine));
         break;
@@ -230,7 +231,6 @@ bool cfi_row_at(const struct fde *fde, uint64_t address, struct cfi_row *row)
     machine.location = fde->start;
     machine.row = row;
     machine.remembered_count = 0;
-    machine.cfa_offset = 0;
     machine.initial = *row = (struct cfi_row){0};
     if (!run(&machine, fde->common_program, address))
         return false;
