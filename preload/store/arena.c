@@ -100,7 +100,7 @@ void *arena_allocate(struct arena *arena, size_t size, enum arena_need need, rec
             room -= room / 8;
         if (used & REC_SEALED)
             return NULL;
-        if (used % REC_ALIGN || used > room || size > room - used)
+        if (used < sizeof *arena->header || used % REC_ALIGN || used > room || size > room - used)
             return refuse(arena, arena->limit);
         end = round_up(used + size, REC_ALIGN);
         view = view_of(arena, end);
