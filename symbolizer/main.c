@@ -58,18 +58,21 @@ static int obey(int argc, char **argv, GError **error)
     }
     if (argv[0][0] != '-')
         return dispatch(argc, argv, error);
-    if (choice_find("option", argv[0], (const char *[]){"--version", "--help", NULL}, error) < 0) {
-        g_prefix_error(error, "a command comes first: ");
-        return STIPPLE_USAGE;
+    if (strcmp(argv[0], "--version") == 0) {
+        puts("stipple " VERSION);
+        return 0;
     }
-    puts("stipple " VERSION);
-    return 0;
+    g_autofree char *near =
+        choice_suggestion(argv[0], (const char *[]){"--version", "--help", NULL});
+    g_set_error(error, STIPPLE_ERROR, STIPPLE_USAGE, "unknown option %s; %s", argv[0],
+                near ? near : "a command comes before its options, as in 'stipple report --json'");
+    return STIPPLE_USAGE;
 }
 
 int main(int argc, char **argv)
 {
-    /* Numbers and messages stay the same in every locale. */
-    (void)setlocale(LC_CTYPE, "");
+    /* Output is the same, and UTF-8, in every locale. */
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
     g_autoptr(GError) error = NULL;
     int status = obey(argc - 1, argv + 1, &error);
     if (!error && !command_flush(&error))

@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <inttypes.h>
 
 #include "commands/input.h"
 #include "export/formats.h"
@@ -92,19 +91,6 @@ static bool parse_granularity(const char *text, uint64_t *granularity, GError **
     return true;
 }
 
-static bool settle_granularity(struct job *job, GError **error)
-{
-    uint64_t *wanted = &job->options.granularity, recorded = MAX(job->profile->granularity, 1);
-    if (!*wanted)
-        *wanted = recorded;
-    if (job->profile->account.has_no_clock && *wanted < recorded)
-        return FAIL(error,
-                    "a histogram's buckets cannot be split; use --granularity %" PRIu64
-                    " or more, or export from the recording",
-                    recorded);
-    return true;
-}
-
 static bool export(char **argv, GError **error)
 {
     const char *names[G_N_ELEMENTS(formats) + 1] = {0};
@@ -141,9 +127,11 @@ static bool export(char **argv, GError **error)
 
     g_autoptr(Profile) profile =
         (job.format->needs_names ? input_load : input_load_unnamed)(&input, error);
-    job.profile = profile;
-    if (!profile || !settle_granularity(&job, error))
+    if (!profile)
         return false;
+    job.profile = profile;
+    if (!granularity)
+        job.options.granularity = profile->granularity;
     for (guint i = 0; i < profile->account.notes->len; i++)
         command_say("%s", (const char *)profile->account.notes->pdata[i]);
     return job.format->is_of_one_module ? write_modules(job, module, path, error)

@@ -31,9 +31,17 @@ static FILE *open_temporary(struct output *output, const struct stat *replaced)
     return fdopen(fd, "w");
 }
 
+static bool is_stdout(const char *path)
+{
+    struct stat named, out;
+    return !path || strcmp(path, "-") == 0 ||
+           (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &out) == 0 &&
+            named.st_dev == out.st_dev && named.st_ino == out.st_ino);
+}
+
 bool output_open(struct output *output, const char *path, GError **error)
 {
-    if (!path || strcmp(path, "-") == 0) {
+    if (is_stdout(path)) {
         *output = (struct output){.stream = stdout};
         return true;
     }

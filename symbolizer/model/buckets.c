@@ -49,13 +49,18 @@ static GPtrArray *probes_of(const struct buckets *buckets, const struct location
     return probes;
 }
 
+static const struct function *outermost(const struct location *location)
+{
+    return location->frames[location->frame_count - 1].function;
+}
+
 static GPtrArray *functions_in(const struct buckets *buckets, const struct location *bucket)
 {
     g_autoptr(GPtrArray) probes = probes_of(buckets, bucket);
     GPtrArray *functions = g_ptr_array_new();
     for (guint i = 0; i < probes->len; i++) {
         const struct location *probe = probes->pdata[i];
-        const struct function *function = probe->frames[probe->frame_count - 1].function;
+        const struct function *function = outermost(probe);
         bool is_padding = !function->symbol && probe->symbol_start == probe->address;
         if (!is_padding && !g_ptr_array_find(functions, function, NULL))
             g_ptr_array_add(functions, (gpointer)function);
@@ -103,13 +108,13 @@ static void rename_buckets(const struct buckets *buckets)
     struct profile *profile = buckets->profile;
     bool keeps_names = may_be_exact(buckets);
     g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
-    /* Which inlined function, and which line, is in doubt in every bucket: name only the outer. */
     for (guint i = 0; i < buckets->locations->len; i++) {
         struct location *bucket = buckets->locations->pdata[i];
         g_autoptr(GPtrArray) functions = functions_in(buckets, bucket);
         if (functions->len > 1)
             g_hash_table_add(shared, bucket);
-        if (functions->len > 0 && !keeps_names)
+        bool is_named_well = functions->len == 1 && functions->pdata[0] == outermost(bucket);
+        if (functions->len > 0 && !is_named_well && !keeps_names)
             profile_name_location(profile, bucket,
                                   &(struct frame){.function = either_of(profile, functions)}, 1);
     }

@@ -8,7 +8,7 @@
 
 enum {
     GAP = 2,
-    NARROWEST_TEXT = 8,
+    NARROWEST_NAMES = 10,
     WIDEST_PADDING = 60, /* with no width to fit, one long name does not spread every row */
     DEFAULT_WIDTH = 80,
 };
@@ -97,27 +97,33 @@ void table_end_row(struct table *table)
         table_add_cell(table, "%s", "");
 }
 
+/* The first column of text holds the names, and may be twice as wide as the others. */
+static guint capped_width(const struct table *table, guint index, guint cap)
+{
+    const struct column *column = column_of(table, index);
+    for (guint i = 0; i < index; i++)
+        if (column_of(table, i)->kind == COLUMN_TEXT) {
+            cap /= 2;
+            break;
+        }
+    return column->kind == COLUMN_TEXT ? MIN(column->width, cap) : column->width;
+}
+
 static guint width_with_cap(const struct table *table, guint cap)
 {
     guint width = GAP * (table->columns->len - 1);
-    for (guint i = 0; i < table->columns->len; i++) {
-        const struct column *column = column_of(table, i);
-        width += column->kind == COLUMN_TEXT ? MIN(column->width, cap) : column->width;
-    }
+    for (guint i = 0; i < table->columns->len; i++)
+        width += capped_width(table, i, cap);
     return width;
 }
 
-/* The widest columns of text give way first. */
 static void fit_columns(struct table *table, guint width)
 {
-    guint cap = width ? width : WIDEST_PADDING;
-    while (width && cap > NARROWEST_TEXT && width_with_cap(table, cap) > width)
+    guint cap = width ? 2 * width : WIDEST_PADDING;
+    while (width && cap > NARROWEST_NAMES && width_with_cap(table, cap) > width)
         cap--;
-    for (guint i = 0; i < table->columns->len; i++) {
-        struct column *column = column_of(table, i);
-        if (column->kind == COLUMN_TEXT)
-            column->width = MIN(column->width, cap);
-    }
+    for (guint i = 0; i < table->columns->len; i++)
+        column_of(table, i)->width = capped_width(table, i, cap);
 }
 
 /* Both ends stay, since names that share a start differ at the end. */

@@ -116,15 +116,15 @@ static void histograms_round_down_and_ascend(G_GNUC_UNUSED void **state)
 
 static void hostile_names_stay_text(G_GNUC_UNUSED void **state)
 {
-    add((struct weight){1, MS}, (struct location *[]){at(1, "é\033[2J;\n\xff\xe2\x80\xae", NULL)},
+    add((struct weight){1, MS}, (struct location *[]){at(1, "é\033[2J;\n\xff\xe2\x80\x8b", NULL)},
         1);
     report_print_json(out, profile, &(struct report_options){0});
     json_auto_t *report = json_loads(output(), 0, NULL);
     const char *name = NULL;
     assert_int_equal(json_unpack(report, "{s[{ss}]}", "rows", "name", &name), 0);
-    assert_string_equal(name, "é\\x1b[2J;\\x0a\\xff\\xe2\\x80\\xae");
+    assert_string_equal(name, "é\\x1b[2J;\\x0a\\xff\\xe2\\x80\\x8b");
     folded_format.write(out, profile, &(struct export_options){0});
-    assert_true(g_str_has_suffix(output(), "\né\\x1b[2J\\x3b\\x0a\\xff\\xe2\\x80\\xae 1\n"));
+    assert_true(g_str_has_suffix(output(), "\né\\x1b[2J\\x3b\\x0a\\xff\\xe2\\x80\\x8b 1\n"));
     report_print(out, profile, &(struct report_options){0});
     assert_null(strpbrk(output(), "\033\xff"));
 }
