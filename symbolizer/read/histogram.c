@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "model/error.h"
-#include "read/binary.h"
+#include "read/identity.h"
 #include "read/sheet.h"
 
 #define MOST_SIZE (UINT64_C(1) << 30)
@@ -34,7 +34,7 @@ static bool prepare(struct reading *reading, const char *path, GError **error)
                           "%s is a histogram, which does not say what it is of; add --binary ELF, "
                           "or name the folder with its recording",
                           path);
-    const struct module *module = binary_module(reading->profile, reading->binary, error);
+    const struct module *module = identity_of_file(reading->profile, reading->binary, error);
     if (!module)
         return false;
     struct process process = {

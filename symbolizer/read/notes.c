@@ -24,9 +24,9 @@ static const char *const roll_notes[ROLL_KINDS][2] = {
     [ROLL_ESCAPED + REC_ESCAPE_STATIC] =
         {"Not profiled: ",
          ". A statically linked program ignores LD_PRELOAD; link it dynamically."},
-    [ROLL_ESCAPED +
-        REC_ESCAPE_SETUID] = {"Not profiled: ", ". A setuid or setgid program ignores LD_PRELOAD; "
-                                                "run it as its owner, or run a plain copy."},
+    [ROLL_ESCAPED + REC_ESCAPE_SETUID] = {"Not profiled: ",
+                                          ". A setuid or setgid program ignores LD_PRELOAD; "
+                                          "run it as its owner, or run a plain copy."},
     [ROLL_ESCAPED + REC_ESCAPE_ENVIRONMENT] =
         {"Not profiled: ",
          ". The environment had lost LD_PRELOAD; pass it on, with the STIPPLE_* variables."},
@@ -127,7 +127,8 @@ static const char *explain_gap(const struct ledger *ledger, uint64_t gap_ns)
         return "most of it passed before the library started, in the dynamic loader or before an "
                "exec. A longer run makes it matter less.";
     if (unwatched_ns > gap_ns / 2 && has_any(ledger, ROLL_ESCAPED, ESCAPE_REASONS))
-        return "probably it went to the programs that were not profiled.";
+        return "it went to the programs that were not profiled, or to starting and ending "
+               "processes.";
     if (unwatched_ns > gap_ns / 2)
         return "most of it went to starting and ending processes (exec, dynamic loading, exit), or "
                "to children whose recordings are not here. Fewer, longer processes leave less out.";

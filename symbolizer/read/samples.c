@@ -120,7 +120,11 @@ static void add_moment(struct parser *parser, const struct sample *sample, uint6
     struct moment moment = {.time_ns = parser_time_since_1970(parser, time_ns),
                             .sample = sample,
                             .weight = {(uint64_t)(periods + 0.5), (uint64_t)(ns + 0.5)}};
-    g_array_append_val(parser->reading->profile->moments, moment);
+    struct profile *profile = parser->reading->profile;
+    g_array_append_val(profile->moments, moment);
+    /* The recorded end of a live or killed process lags behind its samples. */
+    struct process *process = profile->processes->pdata[sample->thread->process->index];
+    process->end_ns = MAX(process->end_ns, moment.time_ns);
 }
 
 /* Returns how far the next entry is from the one at `position`, or 0 if that one is malformed. */

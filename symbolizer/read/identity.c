@@ -1,4 +1,4 @@
-#include "read/binary.h"
+#include "read/identity.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -9,7 +9,7 @@
 
 #include "model/error.h"
 
-char *binary_format_build_id(const uint8_t *bytes, size_t size)
+char *identity_format_build_id(const uint8_t *bytes, size_t size)
 {
     if (size == 0)
         return NULL;
@@ -39,7 +39,7 @@ static const struct module *describe(struct profile *profile, Elf *elf, const ch
         return NULL;
     const void *id = NULL;
     ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
-    g_autofree char *build_id = binary_format_build_id(id, (size_t)MAX(id_size, 0));
+    g_autofree char *build_id = identity_format_build_id(id, (size_t)MAX(id_size, 0));
     g_autofree char *absolute = realpath(path, NULL);
     g_autoptr(GArray) segments = executable_segments(elf);
     struct module module = {.kind = MODULE_ELF,
@@ -56,7 +56,7 @@ static const struct module *describe(struct profile *profile, Elf *elf, const ch
     return profile_module(profile, &module);
 }
 
-const struct module *binary_module(struct profile *profile, const char *path, GError **error)
+const struct module *identity_of_file(struct profile *profile, const char *path, GError **error)
 {
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0) {
