@@ -3,8 +3,7 @@
 # shellcheck source=tests/system/histograms.sh
 . "$ROOT/tests/system/histograms.sh"
 
-# The clock stops at a process's last tick, and starts after its loader, so each workload runs
-# long enough for those few milliseconds not to matter.
+# Real CPU time is the shell's figure, not the recording's own.
 assert_profiles_well() {
     local TIMEFORMAT='%3U %3S' cpu_s
     "$WORKLOADS/$1" >expected 2>expected-errors
@@ -14,7 +13,7 @@ assert_profiles_well() {
     cmp expected-errors errors
     cpu_s=$(awk '{ print $1 + $2 }' timed)
     assert_between 97 "$(reported "100 * .sampled_seconds / $cpu_s")" 103 "percent of CPU time sampled"
-    assert_between 97 "$(share '^(_start|[^;[]*\+0x[0-9a-f]+);')" 100 "percent of whole stacks"
+    assert_share 99 '^(_start|_dl_start_user|[^;]*;__libc_start_main);' 100
 }
 
 test_sqlite3_on_each_clock() { assert_profiles_well sqlite3; }

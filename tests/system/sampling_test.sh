@@ -49,10 +49,11 @@ test_vdso_on_each_clock() {
 
 test_several_executable_segments_on_each_clock() {
     local linker kind
+    # With --section-start, lld 14 puts code on both sides of .eh_frame_hdr and missorts its table.
+    echo 'SECTIONS { .far 0x2000000 : { *(.far) } } INSERT AFTER .bss;' >far.ld
     for linker in bfd lld; do
         for kind in pie no-pie; do
-            cc -O2 -fPIE "-$kind" -fuse-ld=$linker -Wl,--section-start=.far=0x2000000 \
-                "$ROOT/tests/hosts/segments.c" -o host
+            cc -O2 -fPIE "-$kind" -fuse-ld=$linker -Wl,-T,far.ld "$ROOT/tests/hosts/segments.c" -o host
             assert_between 2 "$(readelf -lW host | grep -c 'LOAD.* R E ')" 9 "executable segments"
             STIPPLE_OUT=$linker-$kind profile ./host
             assert_share 42 ';main;in_text$' 58 $linker-$kind
