@@ -83,8 +83,10 @@ test_scripts_have_help_with_an_example() {
     done
 }
 
+# Its make leaves $BUILD alone, as other tests are running what is there.
 quickstart() {
     bare_debian 0 ""
+    stub make "[[ \${*: -1} == BUILD=\"\$BUILD\" ]] || exec $(type -P make) \"\$@\""
     PATH=$PWD/bin:$PATH "$ROOT/scripts/quickstart" "$@"
 }
 
@@ -92,6 +94,7 @@ test_quickstart_profiles_a_command_where_it_is_called() {
     cp "$HOSTS/shares" "my host"
     assert_status 0 quickstart "./my host" deep 1
     assert_equal "$(grep -c 'sampled of' stdout)" 1
+    assert_matches "^make -C $ROOT " calls
     assert_matches '%.* leaf\b' stdout
     assert_share 80 ';leaf$' 100 stipple.my*
 }
