@@ -1,25 +1,12 @@
 #include "store/modules.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdio.h>
-#include <sys/auxv.h>
 
-#include "support.h"
+#include "program.h"
 
 #define PAGE 4096
 #define MOST_SEGMENTS 6
-
-static struct arena arena;
-
-static int start_modules(void **state UNUSED)
-{
-    arena = new_arena(MIB);
-    struct image program = {(const void *)getauxval(AT_PHDR), getauxval(AT_PHNUM),
-                            _r_debug.r_map->l_addr};
-    modules_init(&arena, program, "/bin/program", (const void *)getauxval(AT_SYSINFO_EHDR));
-    return 0;
-}
 
 static const struct rec_module *record_of(const struct mapping *mapping)
 {
@@ -125,8 +112,7 @@ static void finds_each_segment_from_its_first_byte_to_its_last(void **state UNUS
         char path[32];
         snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
         struct link_map *map = dlopen(path, RTLD_NOW);
-        if (!map)
-            fail_msg("%s", dlerror());
+        assert_non_null(map);
         check_segments(&library, map->l_addr);
 
         uint64_t address = map->l_addr + library.segments[0].p_vaddr;
