@@ -212,10 +212,13 @@ const struct stack *profile_stack(struct profile *profile, struct location *cons
                                   guint depth)
 {
     size_t size = depth * sizeof(struct location *);
-    g_autofree struct stack *key = g_malloc(sizeof *key + size);
+    struct stack *key = g_malloc(sizeof *key + size);
     *key = (struct stack){.depth = depth};
     memcpy(key->locations, locations, size);
-    return intern(profile->stacks, profile->tables->stacks, key, sizeof *key + size);
+    const struct stack *stack =
+        intern(profile->stacks, profile->tables->stacks, key, sizeof *key + size);
+    g_free(key);
+    return stack;
 }
 
 struct location *profile_marker(struct profile *profile, const char *name)
