@@ -11,7 +11,7 @@
 #define MOST_FRAMES 64
 
 static void (*check)(const rec_frame *frames, struct rec_stack_key key);
-static unsigned checked, wrong;
+static volatile unsigned checked, wrong;
 static volatile size_t size = 100;
 
 static rec_frame frame_at(uint64_t address)
@@ -97,7 +97,7 @@ static void crosses_a_signal_frame_from_another_stack(void **state UNUSED)
               NULL);
     checked = 0;
     raise(SIGUSR1);
-    assert_true(checked > 100);
+    assert_true(checked > 1000);
 }
 
 /* glibc's assembly for long multiplication leaves its pushes out of its tables. */
