@@ -163,6 +163,6 @@ void threads_after_fork(bool is_sampled)
     /* Neither the timer nor the perf event's page is inherited. */
     self->sampler.clocks = (struct clocks){.event_fd = -1};
     if (is_sampled && is_initialized)
-        sampler_start(&self->sampler, self->sampler.track.stack);
+        sampler_start(&self->sampler, self->sampler.track.walker.stack);
     masks_after_fork(self);
 }

@@ -21,7 +21,7 @@ void sampler_resume(struct sampler *sampler)
 
 void sampler_start(struct sampler *sampler, struct address_range stack)
 {
-    sampler->track = (struct track){.stack = stack, .tid = (int)SYS(gettid)};
+    sampler->track = (struct track){.walker.stack = stack, .tid = (int)SYS(gettid)};
     STORE(this_sampler, sampler);
     sampler_resume(sampler);
 }

@@ -13,9 +13,9 @@
 
 struct __attribute__((aligned(64))) sampler {
     struct meter meter;
-    struct track track;
     struct clocks clocks;
     uint64_t next_update_ns;
+    struct track track;
 };
 
 /* The calling thread's, or NULL. */

@@ -5,7 +5,6 @@
 
 #include "sample/drain.h"
 #include "sample/session.h"
-#include "unwind/walk.h"
 
 void track_update_name(struct track *track)
 {
@@ -88,7 +87,7 @@ void track_add_sample(struct track *track, const mcontext_t *context, uint64_t p
         sample->periods = (uint32_t)periods;
         sample->time_ns = sys_clock_ns(CLOCK_MONOTONIC);
         struct rec_stack_key key =
-            walk_stack(context, track->stack, sample->frames, session.max_depth);
+            walk_stack(context, &track->walker, sample->frames, session.max_depth);
         sample->key = key;
         ring_commit(ring, sample_size(key.depth));
     } else {

@@ -4,14 +4,14 @@
 #define STIPPLE_TRACK_H
 
 #include "store/ring.h"
-#include "unwind/memory.h"
+#include "unwind/walk.h"
 
 struct track {
     struct ring ring;
-    struct address_range stack;
     struct rec_thread *record;
     rec_offset offset;
     int tid;
+    struct walker walker;
 };
 
 /* Records the stack at `context` as standing for `periods`, or counts them as lost. */

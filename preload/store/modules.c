@@ -13,6 +13,11 @@
 
 struct mapping mappings[MAPPINGS_MAX];
 
+/* A shortcut past the loader, for the first mappings that never go away. */
+static struct code_range {
+    uint64_t start, size;
+} permanent_code[16];
+
 static struct {
     struct arena *arena;
     struct image program;
@@ -46,6 +51,7 @@ static bool is_permanent(const struct link_map *wanted)
 struct object {
     const struct link_map *map;
     struct image image;
+    const Elf64_Phdr *code; /* the segment that holds the address */
     const void *start, *eh_frame_hdr;
     const uint8_t *build_id;
     size_t build_id_size;
@@ -73,7 +79,8 @@ static bool find_object(struct object *object, uint64_t address)
         object->start = modules.program.headers;
     else if (!image_at(&object->image, object->start, object->map->l_addr))
         return false;
-    if (!image_segment(&object->image, address, PF_X))
+    object->code = image_segment(&object->image, address, PF_X);
+    if (!object->code)
         return false;
 
     object->build_id = image_note(&object->image, "GNU", NT_GNU_BUILD_ID, &object->build_id_size);
@@ -207,6 +214,10 @@ static struct mapping *add_mapping(const struct object *object)
     else
         FETCH_ADD(modules.arena->header->mishaps[REC_MISHAP_MODULE_UNRECORDED], 1);
     STORE(mapping->index, (uint16_t)index);
+    if (mapping->is_permanent && index < COUNT_OF(permanent_code)) {
+        permanent_code[index].start = object->image.bias + object->code->p_vaddr;
+        STORE(permanent_code[index].size, object->code->p_memsz);
+    }
     return mapping;
 }
 
@@ -215,7 +226,7 @@ static bool is_mapping_of(const struct mapping *mapping, const struct object *ob
     return mapping->start == object->start && mapping->signature == object->signature;
 }
 
-struct mapping *modules_find(uint64_t address)
+static __attribute__((noinline)) struct mapping *find_by_loader(uint64_t address)
 {
     struct object object;
     if (!find_object(&object, address))
@@ -233,6 +244,16 @@ struct mapping *modules_find(uint64_t address)
         if (is_mapping_of(&mappings[index], &object))
             return &mappings[index];
     }
+}
+
+struct mapping *modules_find(uint64_t address)
+{
+    for (unsigned i = 1; i < COUNT_OF(permanent_code); i++) {
+        uint64_t size = LOAD(permanent_code[i].size);
+        if (size && address - permanent_code[i].start < size)
+            return &mappings[i];
+    }
+    return find_by_loader(address);
 }
 
 bool modules_still_holds(const struct mapping *mapping, uint64_t address)

@@ -6,7 +6,8 @@
 #include "store/arena.h"
 #include "sys/image.h"
 
-#define MAPPINGS_MAX 4096
+#define MAPPING_BITS 12
+#define MAPPINGS_MAX (1U << MAPPING_BITS)
 #define MODULE_NAME_SIZE 128
 
 /* One ELF file at one address. Immutable once returned. */

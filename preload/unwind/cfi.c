@@ -1,5 +1,7 @@
 #include "unwind/cfi.h"
 
+#include "sys/sys.h"
+
 /* DW_CFA_*. The first three hold an operand in their low six bits. */
 enum {
     CFA_ADVANCE = 0x40,
@@ -37,7 +39,7 @@ enum {
 struct machine {
     const struct fde *fde;
     struct cursor program;
-    uint64_t location;
+    uint64_t location, row_start;
     struct cfi_row *row;
     struct cfi_row initial;
     struct cfi_row remembered[MOST_REMEMBERED];
@@ -205,6 +207,7 @@ static bool run(struct machine *machine, struct cursor program, uint64_t address
     machine->program = program;
     while (machine->program.at < program.end && machine->location <= address &&
            !machine->program.has_failed) {
+        machine->row_start = machine->location;
         uint8_t operation = cursor_byte(&machine->program), operand = operation & 0x3f;
         switch (operation & 0xc0) {
         case CFA_ADVANCE:
@@ -228,13 +231,18 @@ bool cfi_row_at(const struct fde *fde, uint64_t address, struct cfi_row *row)
 {
     struct machine machine; /* `remembered` is large, and is written before it is read */
     machine.fde = fde;
-    machine.location = fde->start;
+    machine.location = machine.row_start = fde->start;
     machine.row = row;
     machine.remembered_count = 0;
     machine.initial = *row = (struct cfi_row){0};
     if (!run(&machine, fde->common_program, address))
         return false;
     machine.initial = *row;
-    return run(&machine, fde->program, address) && fde->return_column < CPU_REGISTER_COUNT &&
+    if (!run(&machine, fde->program, address))
+        return false;
+    bool is_last = machine.location <= address;
+    row->start = is_last ? machine.location : machine.row_start;
+    row->end = min_of(is_last ? UINT64_MAX : machine.location, fde->start + fde->size);
+    return fde->return_column < CPU_REGISTER_COUNT &&
            (row->cfa.kind == CFI_REGISTER || row->cfa.kind == CFI_EXPRESSION);
 }

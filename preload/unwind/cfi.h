@@ -23,6 +23,7 @@ struct cfi_column {
 };
 
 struct cfi_row {
+    uint64_t start, end;   /* the addresses that it holds for */
     struct cfi_column cfa; /* CFI_REGISTER or CFI_EXPRESSION */
     struct cfi_column registers[CPU_REGISTER_COUNT];
     int32_t last_cfa_offset; /* assembly goes back to it from an expression, by naming a register */

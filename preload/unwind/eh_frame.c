@@ -1,5 +1,9 @@
 #include "unwind/eh_frame.h"
 
+#include "sys/sys.h"
+
+#define SEARCH_WIDTH 8
+
 /* DW_EH_PE_*: how a pointer is stored, and what it is relative to. */
 enum {
     PE_POINTER = 0x00,
@@ -63,22 +67,26 @@ static uint64_t read_pointer(struct cursor *cursor, unsigned encoding)
 /* The address of the last FDE that starts at or before `address`, or 0. */
 static uint64_t search_table(const struct image *image, uint64_t header, uint64_t address)
 {
+    __builtin_prefetch((const void *)header);
     struct cursor cursor = cursor_from(image, header);
     uint8_t version = cursor_byte(&cursor), pointer_encoding = cursor_byte(&cursor);
     uint8_t count_encoding = cursor_byte(&cursor), table_encoding = cursor_byte(&cursor);
-    read_pointer(&cursor, pointer_encoding);
+    __builtin_prefetch((const void *)read_pointer(&cursor, pointer_encoding)); /* the usual CIE */
     uint64_t count = read_pointer(&cursor, count_encoding);
     const struct table_entry *entry = (const void *)cursor.at;
     if (cursor.has_failed || version != 1 || table_encoding != (PE_DATA_RELATIVE | PE_S4) ||
         count == 0 || count > (size_t)(cursor.end - cursor.at) / sizeof *entry)
         return 0;
 
-    /* The table is cold: fetch both of the next probes while this one is awaited. */
+    /* The table is cold, so each round has several probes under way at once. */
     int64_t wanted = (int64_t)(address - header);
-    for (uint64_t half; (half = count / 2) > 0; count -= half) {
-        __builtin_prefetch(entry + half / 2);
-        __builtin_prefetch(entry + half + half / 2);
-        entry += entry[half].start <= wanted ? half : 0;
+    while (count > 1) {
+        uint64_t stride = (count + SEARCH_WIDTH - 1) / SEARCH_WIDTH, passed = 0;
+        for (uint64_t probe = 1; probe < SEARCH_WIDTH; probe++)
+            passed += entry[min_of(probe * stride, count - 1)].start <= wanted;
+        passed = min_of(passed * stride, count - 1);
+        entry += passed;
+        count = min_of(stride, count - passed);
     }
     return entry->start <= wanted ? header + (uint64_t)(int64_t)entry->fde : 0;
 }

@@ -37,6 +37,7 @@ static inline bool memory_read(struct memory *memory, uint64_t address, uint64_t
             memory->probed_page = page;
         }
     }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.cstring.NullArg): no window holds address 0 */
     __builtin_memcpy(word, (const void *)address, sizeof *word);
     return true;
 }

@@ -1,77 +1,75 @@
 #include "unwind/rules.h"
 
 #include "unwind/cfi.h"
+#include "unwind/memory.h"
 
-#define INDEX_BITS 15
+#define LOW_BITS(value, count) ((uint64_t)(value) & ((UINT64_C(1) << (count)) - 1))
 
-uint64_t rule_cache[1 << RULE_CACHE_BITS];
-struct rule rules[RULES_MAX];
+struct rule_set rule_cache[RULE_SETS];
 
-static unsigned last_rule;
-static uint16_t rule_index[1 << INDEX_BITS]; /* an open hash table of `rules`, at most half full */
-
-static bool is_saved_nearby(struct cfi_column column)
+/* How many words below the CFA the register is saved; 0 if no rule can say so. */
+static uint64_t slot_of(struct cfi_column column)
 {
-    return column.kind == CFI_AT_OFFSET && column.value < 0 && column.value >= INT16_MIN;
+    uint64_t distance = -(uint64_t)(int64_t)column.value, slot = distance / sizeof(uint64_t);
+    bool fits = distance % sizeof(uint64_t) == 0 && slot >> RULE_SLOT_BITS == 0;
+    return column.kind == CFI_AT_OFFSET && fits ? slot : 0;
 }
 
-static struct rule boil_down(const struct mapping *mapping, uint64_t address)
+static union rule boil_down(const struct cfi_row *row, uint64_t return_column)
 {
-    struct rule rule = {.mapping = mapping->index, .kind = RULE_NO_CFI};
+    struct cfi_column cfa = row->cfa, fp = row->registers[CPU_FP];
+    uint64_t return_slot = slot_of(row->registers[return_column]), fp_slot = slot_of(fp);
+    if (row->registers[return_column].kind == CFI_UNDEFINED)
+        return (union rule){.kind = RULE_OUTERMOST};
+    if (cfa.kind != CFI_REGISTER || (cfa.base != CPU_SP && cfa.base != CPU_FP) ||
+        (uint32_t)cfa.value >> RULE_CFA_BITS || row->registers[CPU_SP].kind != CFI_SAME ||
+        !return_slot || (fp.kind != CFI_SAME && !fp_slot))
+        return (union rule){.kind = RULE_GENERAL};
+    return (union rule){.kind = cfa.base == CPU_SP ? RULE_FROM_SP : RULE_FROM_FP,
+                        .return_slot = LOW_BITS(return_slot, RULE_SLOT_BITS),
+                        .fp_slot = LOW_BITS(fp_slot, RULE_SLOT_BITS),
+                        .cfa_offset = LOW_BITS(cfa.value, RULE_CFA_BITS)};
+}
+
+/* Widens `range` to all the addresses that are known to have the same rule. */
+static union rule read_tables(const struct mapping *mapping, uint64_t address,
+                              struct address_range *range)
+{
     struct fde fde;
-    if (!eh_frame_find(&mapping->image, mapping->eh_frame_hdr, address, &fde))
-        return rule;
-    rule.kind = RULE_GENERAL;
     struct cfi_row row;
+    if (!eh_frame_find(&mapping->image, mapping->eh_frame_hdr, address, &fde))
+        return (union rule){.kind = RULE_NO_CFI};
     if (!cfi_row_at(&fde, address, &row) || fde.is_signal_frame)
-        return rule;
-
-    struct cfi_column pc = row.registers[fde.return_column], fp = row.registers[CPU_FP];
-    if (pc.kind == CFI_UNDEFINED) {
-        rule.kind = RULE_OUTERMOST;
-    } else if (row.cfa.kind == CFI_REGISTER && (row.cfa.base == CPU_SP || row.cfa.base == CPU_FP) &&
-               row.registers[CPU_SP].kind == CFI_SAME && is_saved_nearby(pc) &&
-               (fp.kind == CFI_SAME || is_saved_nearby(fp))) {
-        rule.kind = row.cfa.base == CPU_SP ? RULE_FROM_SP : RULE_FROM_FP;
-        rule.cfa_offset = row.cfa.value;
-        rule.return_offset = (int16_t)pc.value;
-        rule.fp_offset = (int16_t)fp.value;
-    }
-    return rule;
+        return (union rule){.kind = RULE_GENERAL};
+    *range = (struct address_range){row.start, row.end};
+    return boil_down(&row, fde.return_column);
 }
 
-static bool is_same(struct rule a, struct rule b)
+/* The newest entry goes first, where it hides any that an unloaded library left. */
+static void cache(uint64_t address, struct address_range range, union rule rule)
 {
-    return a.cfa_offset == b.cfa_offset && a.return_offset == b.return_offset &&
-           a.fp_offset == b.fp_offset && a.mapping == b.mapping && a.kind == b.kind;
-}
-
-/* Returns the rule's index, or 0 if there is no room for another. */
-static uint16_t intern(struct rule rule)
-{
-    uint64_t hash = hash_add((uint32_t)rule.cfa_offset, (uint16_t)rule.fp_offset);
-    size_t bucket = hash_add(hash, rule.mapping) >> (64 - INDEX_BITS);
-    for (uint16_t index; (index = LOAD(rule_index[bucket])) != 0;) {
-        if (is_same(rules[index], rule))
-            return index;
-        bucket = (bucket + 1) % COUNT_OF(rule_index);
+    uint64_t block = address & ~(uint64_t)RULE_BLOCK_MASK;
+    uint64_t first = range.low > block ? range.low - block : 0;
+    uint64_t last = min_of(range.high - 1 - block, RULE_BLOCK_MASK);
+    uint64_t key = (block | first) << RULE_BLOCK_BITS | last;
+    struct rule_entry entry = {key ^ hash_add(0, rule.bits), rule.bits};
+    struct rule_entry *ways = rule_set_of(address)->ways;
+    for (unsigned way = 0; way < RULE_WAYS && entry.rule; way++) {
+        struct rule_entry older = {LOAD(ways[way].mixed_key), LOAD(ways[way].rule)};
+        STORE(ways[way].mixed_key, entry.mixed_key);
+        STORE(ways[way].rule, entry.rule);
+        entry = older;
     }
-    unsigned index = LOAD(last_rule) + 1 < RULES_MAX ? FETCH_ADD(last_rule, 1) + 1 : RULES_MAX;
-    if (index >= RULES_MAX)
-        return 0;
-    rules[index] = rule;
-    STORE(rule_index[bucket], (uint16_t)index); /* losing a race only costs a duplicate */
-    return (uint16_t)index;
 }
 
-struct rule rules_derive(uint64_t address)
+union rule rules_derive(uint64_t address)
 {
     const struct mapping *mapping = modules_find(address);
     if (!mapping)
-        return (struct rule){.kind = RULE_NO_CFI};
-    struct rule rule = boil_down(mapping, address);
-    uint16_t index = intern(rule);
-    if (index)
-        STORE(*rule_cache_entry(address), address << 16 | index);
+        return (union rule){.kind = RULE_NO_CFI};
+    struct address_range range = {address, address + 1};
+    union rule rule = read_tables(mapping, address, &range);
+    rule.mapping = LOW_BITS(mapping->index, MAPPING_BITS);
+    cache(address, range, rule);
     return rule;
 }

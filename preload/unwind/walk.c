@@ -66,11 +66,11 @@ static __attribute__((noinline)) enum rec_end step_slowly(struct walk *walk, uns
     return GO_ON;
 }
 
-static enum rec_end step_by_rule(struct memory *memory, struct rule rule, struct position *at)
+static enum rec_end step_by_rule(struct memory *memory, union rule rule, struct position *at)
 {
-    uint64_t cfa = (rule.kind == RULE_FROM_SP ? at->sp : at->fp) + (uint64_t)rule.cfa_offset, pc;
-    if (!memory_read(memory, cfa + (uint64_t)rule.return_offset, &pc) ||
-        (rule.fp_offset && !memory_read(memory, cfa + (uint64_t)rule.fp_offset, &at->fp)))
+    uint64_t cfa = (rule.kind == RULE_FROM_SP ? at->sp : at->fp) + rule.cfa_offset, pc;
+    if (!memory_read(memory, cfa - rule.return_slot * sizeof pc, &pc) ||
+        (rule.fp_slot && !memory_read(memory, cfa - rule.fp_slot * sizeof pc, &at->fp)))
         return REC_END_UNREADABLE;
     /* Only a frame pointer can lead to another stack, as it does out of a stack switch. */
     if (cfa <= at->sp && (rule.kind == RULE_FROM_SP || cfa == at->sp))
@@ -80,10 +80,14 @@ static enum rec_end step_by_rule(struct memory *memory, struct rule rule, struct
     return GO_ON;
 }
 
-struct rec_stack_key walk_stack(const mcontext_t *context, struct address_range stack,
-                                rec_frame *frames, unsigned max_depth)
+struct rec_stack_key walk_stack(const mcontext_t *context, struct walker *walker, rec_frame *frames,
+                                unsigned max_depth)
 {
-    struct walk walk = {.memory.stack = stack, .known.is_interrupted = true};
+    for (unsigned i = 0; i < walker->footprint_count; i++) {
+        __builtin_prefetch(walker->footprints[i].rules);
+        __builtin_prefetch(walker->footprints[i].stack);
+    }
+    struct walk walk = {.memory.stack = walker->stack, .known.is_interrupted = true};
     cpu_read_context(&walk.known.registers, context);
     struct position at = position_of(&walk.known);
     memory_trust_sp(&walk.memory, at.sp);
@@ -92,7 +96,9 @@ struct rec_stack_key walk_stack(const mcontext_t *context, struct address_range 
     enum rec_end end = GO_ON;
     uint16_t mapping = 0;
     while (end == GO_ON) {
-        struct rule rule = rules_find(at.address);
+        walker->footprints[depth % WALKER_FOOTPRINTS] =
+            (struct footprint){rule_set_of(at.address), (const uint64_t *)at.sp - 1};
+        union rule rule = rules_find(at.address);
         if (rule.mapping != mapping && !is_current(&walk, rule.mapping, at.address))
             rule = rules_derive(at.address);
         mapping = rule.mapping;
@@ -115,5 +121,6 @@ struct rec_stack_key walk_stack(const mcontext_t *context, struct address_range 
             at = position_of(&walk.known);
         }
     }
+    walker->footprint_count = (unsigned)min_of(depth, WALKER_FOOTPRINTS);
     return (struct rec_stack_key){.depth = (uint16_t)depth, .end = (uint8_t)end};
 }

@@ -5,9 +5,20 @@
 #include "format.h"
 #include "unwind/memory.h"
 
-/* Stores from 1 to `max_depth` frames, innermost first. Returns how many, and why no more.
- * `stack` is the thread's own, as far as it is known; the code may be on any other. */
-struct rec_stack_key walk_stack(const mcontext_t *context, struct address_range stack,
-                                rec_frame *frames, unsigned max_depth);
+#define WALKER_FOOTPRINTS 64
+
+/* What a thread keeps between walks. */
+struct walker {
+    struct address_range stack; /* its own, as far as it is known; the code may be on any other */
+    /* What the last walk read. The next is likely to read it too, and fetches it all at once. */
+    unsigned footprint_count;
+    struct footprint {
+        const void *rules, *stack;
+    } footprints[WALKER_FOOTPRINTS];
+};
+
+/* Stores from 1 to `max_depth` frames, innermost first. Returns how many, and why no more. */
+struct rec_stack_key walk_stack(const mcontext_t *context, struct walker *walker, rec_frame *frames,
+                                unsigned max_depth);
 
 #endif

@@ -24,7 +24,7 @@ static void on_trap(int signal UNUSED, siginfo_t *info UNUSED, void *context)
 {
     rec_frame frames[MOST_FRAMES];
     const mcontext_t *registers = &((ucontext_t *)context)->uc_mcontext;
-    check(frames, walk_stack(registers, (struct address_range){0}, frames, MOST_FRAMES));
+    check(frames, walk_stack(registers, &(struct walker){0}, frames, MOST_FRAMES));
 }
 
 /* Flips the trap flag. The compiler's own way to do so leaves its pushes out of the tables. */
@@ -163,8 +163,8 @@ static void survives_garbage_registers_and_stacks(void **state UNUSED)
         mcontext_t context;
         memcpy(context.gregs, stack, sizeof context.gregs);
         rec_frame frames[8];
-        struct rec_stack_key key = walk_stack(&context, (struct address_range){near[1], near[2]},
-                                              frames, COUNT_OF(frames));
+        struct rec_stack_key key = walk_stack(
+            &context, &(struct walker){.stack = {near[1], near[2]}}, frames, COUNT_OF(frames));
         assert_in_range(key.depth, 1, COUNT_OF(frames));
         assert_in_range(key.end, 0, REC_END_KINDS - 1);
     }
