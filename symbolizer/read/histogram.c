@@ -79,8 +79,6 @@ static bool add_buckets(struct reading *reading, const GArray *buckets)
         if (!overlaps_code(reading->histogram_module, bucket.address, widest_bucket))
             ledger->histograms.outside_periods += bucket.count;
     }
-    ledger->histograms.rows += buckets->len;
-    ledger->histograms.address_bits |= bits;
     return true;
 }
 

@@ -7,7 +7,4 @@
 /* The module of the ELF file at `path`, of any class and machine. Returns NULL on an error. */
 const struct module *identity_of_file(struct profile *profile, const char *path, GError **error);
 
-/* Returns new hex text, or NULL for no bytes. */
-char *identity_format_build_id(const uint8_t *bytes, size_t size);
-
 #endif

@@ -45,7 +45,6 @@ struct ledger {
     } without_perf; /* the recordings in which it was refused */
     struct {
         uint64_t periods, outside_periods;
-        uint64_t rows, address_bits; /* all addresses, ORed */
     } histograms;
 };
 

@@ -6,8 +6,6 @@
 #define NOTABLE_PERCENT 5
 #define NOISE_IN_RESOLUTIONS 3 /* a thread's samples may miss a tick and a period at either end */
 #define LEAST_RATE_SHARE 0.9
-#define FUNCTION_ALIGNMENT 16
-#define LEAST_ROWS_TO_TELL_GRANULARITY 4
 
 /* What stands before and after a list of names. */
 static const char *const roll_notes[ROLL_KINDS][2] = {
@@ -183,8 +181,7 @@ static void note_rate(struct account *account, const struct ledger *ledger)
 
 static void note_histograms(struct account *account, const struct ledger *ledger)
 {
-    uint64_t outside = ledger->histograms.outside_periods, bits = ledger->histograms.address_bits;
-    uint64_t granularity = bits & -bits;
+    uint64_t outside = ledger->histograms.outside_periods;
     if (outside)
         account_note(account,
                      "%" PRIu64
@@ -192,13 +189,6 @@ static void note_histograms(struct account *account, const struct ledger *ledger
                      "segments; check that --binary is the file that was profiled, and that "
                      "addresses are the file's own, as nm prints them.",
                      outside, percent(outside, ledger->histograms.periods));
-    if (granularity > FUNCTION_ALIGNMENT &&
-        ledger->histograms.rows >= LEAST_ROWS_TO_TELL_GRANULARITY)
-        account_note(account,
-                     "The histograms' buckets seem to be %" PRIu64
-                     " bytes wide, so one may span several functions; a finer STIPPLE_GRANULARITY, "
-                     "or the recording, tells them apart.",
-                     granularity);
     if (account->has_no_clock && account->sampled_ns > 0)
         account_note(account, "Histograms have no clock, so all shares are of counts, whatever "
                               "rate each input was sampled at.");

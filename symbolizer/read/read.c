@@ -137,10 +137,11 @@ static bool read_histograms(struct reader *reader, const char *folder, const GPt
             return false;
         has_read |= outcome == OUTCOME_READ;
     }
-    return has_read || FAIL(error,
-                            "%s holds no recording and no histogram%s%s; `stipple run -o DIR -- "
-                            "COMMAND` makes a profile",
-                            folder, binary ? " of " : "", binary ? binary : "");
+    return has_read ||
+           FAIL(error,
+                "%s holds no recording and no histogram%s%s. A program that ends within "
+                "1 ms leaves none; `stipple run -o DIR -- COMMAND` always makes a profile",
+                folder, binary ? " of " : "", binary ? binary : "");
 }
 
 /* A folder's histograms repeat what its recordings hold, so they count only if it has none. */

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "elf/elf_file.h"
 #include "model/error.h"
-#include "read/identity.h"
 #include "read/samples.h"
 #include "read/snapshot.h"
 
@@ -48,7 +48,7 @@ static void add_module(struct parser *parser, const struct rec_module *record)
         parser->records.is_damaged = true;
         return;
     }
-    g_autofree char *build_id = identity_format_build_id(record->build_id, record->build_id_size);
+    g_autofree char *build_id = build_id_text(record->build_id, record->build_id_size);
     g_autoptr(GBytes) file = image ? g_bytes_new(image->data, image->size) : NULL;
     g_autoptr(GArray) segments = g_array_new(FALSE, FALSE, sizeof(struct segment));
     for (unsigned i = 0; i < record->segment_count; i++) {

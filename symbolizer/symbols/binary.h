@@ -2,8 +2,8 @@
 #ifndef STIPPLE_BINARY_H
 #define STIPPLE_BINARY_H
 
+#include "elf/elf_file.h"
 #include "model/profile.h"
-#include "symbols/elf_file.h"
 #include "symbols/owners.h"
 
 struct binary {

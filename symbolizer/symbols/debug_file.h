@@ -2,8 +2,8 @@
 #ifndef STIPPLE_DEBUG_FILE_H
 #define STIPPLE_DEBUG_FILE_H
 
+#include "elf/elf_file.h"
 #include "model/profile.h"
-#include "symbols/elf_file.h"
 
 /* Returns a file proven to belong to the module, or NULL. `code` is the module's own file, or
  * NULL if that is lost. `root` is the system's folder of debug files. */

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_SYMBOL_TABLES_H
 #define STIPPLE_SYMBOL_TABLES_H
 
-#include "symbols/elf_file.h"
+#include "elf/elf_file.h"
 #include "symbols/symbol_index.h"
 
 /* Adds the code symbols of the file's table of `type`, SHT_SYMTAB or SHT_DYNSYM. Returns whether

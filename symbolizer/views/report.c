@@ -119,7 +119,8 @@ void report_print(FILE *out, const struct profile *profile, const struct report_
     if (report.rows->len)
         print_table(out, &report, style);
     else
-        fputs("No samples. Profile a longer run, or raise the rate with STIPPLE_HZ.\n", out);
+        fprintf(out, "No samples.%s\n",
+                profile->account.notes->len ? "" : " Profile a longer run.");
     g_ptr_array_unref(report.rows);
 }
 

@@ -19,6 +19,7 @@ note_stipple() {
 
 bench_handler_time() {
     local program timer
+    keep_perf_warm
     for program in sqlite3 python3 cc1plus; do
         for _ in $(repeats); do
             note_stipple "$program" auto

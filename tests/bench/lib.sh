@@ -8,6 +8,13 @@ GPERFTOOLS=libprofiler.so.0
 
 repeats() { seq "$REPEATS"; }
 
+# The first perf event on an idle machine waits some milliseconds for the kernel, which is no cost
+# of sampling. This holds one open until the measure ends.
+keep_perf_warm() {
+    perf stat -e task-clock:u -o /dev/null -- tail --pid=$$ -s 0.2 -f /dev/null &
+    sleep 0.2
+}
+
 # calculate EXPRESSION
 calculate() { awk "BEGIN { print $1 }"; }
 

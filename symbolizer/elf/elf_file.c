@@ -1,4 +1,4 @@
-#include "symbols/elf_file.h"
+#include "elf/elf_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -8,15 +8,13 @@
 
 #include "model/error.h"
 
-static char *read_build_id(Elf *elf)
+char *build_id_text(const uint8_t *bytes, size_t size)
 {
-    const void *bytes;
-    ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
-    if (size <= 0)
+    if (size == 0)
         return NULL;
     GString *hex = g_string_new(NULL);
-    for (ssize_t i = 0; i < size; i++)
-        g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(hex, "%02x", bytes[i]);
     return g_string_free(hex, FALSE);
 }
 
@@ -33,7 +31,9 @@ static struct elf_file *parse(GBytes *bytes, uint64_t mtime_ns, GError **error)
         elf_file_free(file);
         return NULL;
     }
-    file->build_id = read_build_id(file->elf);
+    const void *id = NULL;
+    ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
+    file->build_id = build_id_text(id, (size_t)MAX(id_size, 0));
     return file;
 }
 

@@ -25,6 +25,9 @@ struct elf_file *elf_file_open(const char *path, GError **error);
 struct elf_file *elf_file_from_image(GBytes *image, GError **error);
 void elf_file_free(struct elf_file *file);
 
+/* Returns new lower-case hex, or NULL for no bytes. */
+char *build_id_text(const uint8_t *bytes, size_t size);
+
 /* Steps through the sections, from a zeroed `section`. */
 gboolean elf_file_next_section(const struct elf_file *file, struct section *section);
 
