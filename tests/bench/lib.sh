@@ -16,7 +16,7 @@ keep_perf_warm() {
 }
 
 # calculate EXPRESSION
-calculate() { awk "BEGIN { print $1 }"; }
+calculate() { awk "BEGIN { print ($1) }"; }
 
 # note KEY EXPRESSION
 note() { calculate "$2" >>"figures.$1"; }
@@ -39,8 +39,10 @@ cell() {
 
 # verdict EXPRESSION '<='|'>=' LIMIT WHAT
 verdict() {
-    awk "BEGIN { value = $1; printf \"%.3g %s (%s %.3g): %s\n\", value, ARGV[1],
-        \"$2\" == \"<=\" ? \"at most\" : \"at least\", $3, value $2 $3 ? \"met\" : \"MISSED\" }" "$4"
+    local bound="at least" result=MISSED
+    [[ $2 == '>=' ]] || bound="at most"
+    [[ $(calculate "($1) $2 $3") == 0 ]] || result=met
+    printf '%.3g %s (%s %s): %s\n' "$(calculate "$1")" "$4" "$bound" "$3" "$result"
 }
 
 # row MEASURE STIPPLE GPERFTOOLS PERF EMPTY VERDICT
