@@ -21,6 +21,11 @@ static struct {
     bool has_own_folder;
 } options;
 
+#define MOST_WAITS_MS 2000
+
+/* The process in which a thread is finishing, or 0. Not a flag, as a fork would inherit that. */
+static int finishing;
+
 /* The caller's own stack may be a nearly full one. */
 static __attribute__((aligned(16))) char stack[32 << 10];
 
@@ -57,15 +62,30 @@ static void write_files(void *is_last_writer)
 static void say_where(void)
 {
     struct termios terminal;
-    if (SYS(ioctl, STDERR_FILENO, TCGETS, &terminal) == 0)
+    if (SYS(ioctl, STDERR_FILENO, TCGETS, &terminal) != 0)
+        return;
+    if (recording_is_in_place())
         MESSAGE("the profile is in ", folder_path(), "; see it with `stipple report`");
+    else
+        MESSAGE("the profile is no longer in ", folder_path(),
+                "; if the program deletes that, set STIPPLE_OUT elsewhere");
 }
 
-bool finish(enum rec_state state)
+/* A second thread that ends the process would cut the first one's files short. */
+static bool take_turn(void)
 {
-    if (!session_is_ours() || !EXCHANGE(session.is_sampling, false))
-        return false;
-    uint64_t mask = sys_mask_signals(SIG_BLOCK, ALL_SIGNALS);
+    for (unsigned waits = 0; waits < MOST_WAITS_MS; waits++) {
+        if (EXCHANGE(finishing, session.pid) != session.pid)
+            return true;
+        SYS(nanosleep, &(struct timespec){.tv_nsec = NS_PER_MS});
+    }
+    return false;
+}
+
+static void complete(enum rec_state state)
+{
+    if (this_sampler && state == REC_EXITED && session.process->is_forked)
+        sampler_settle(this_sampler);
     if (this_sampler)
         track_update_name(&this_sampler->track);
     session_update_usage();
@@ -78,8 +98,22 @@ bool finish(enum rec_state state)
         session_call_with_descriptors(&is_last_writer, write_files, stack + sizeof stack);
     if (state == REC_EXITED && options.is_first && !session.process->is_forked)
         say_where();
+}
+
+bool finish(enum rec_state state)
+{
+    if (!session_is_ours())
+        return false;
+    uint64_t mask = sys_mask_signals(SIG_BLOCK, ALL_SIGNALS);
+    bool was_sampling = false;
+    if (take_turn()) {
+        was_sampling = EXCHANGE(session.is_sampling, false);
+        if (was_sampling)
+            complete(state);
+        STORE(finishing, 0);
+    }
     sys_mask_signals(SIG_SETMASK, mask);
-    return true;
+    return was_sampling;
 }
 
 static void restore_files(void *unused)

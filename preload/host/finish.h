@@ -8,7 +8,8 @@
 /* `is_first`: no profiled process started this one. */
 void finish_init(const struct settings *settings, bool is_first);
 
-/* Returns false, having done nothing, in a process that is not being sampled. */
+/* Returns false, having done nothing, in a process that is not being sampled. If another thread
+ * is finishing, it waits for that first, for two seconds at most. */
 bool finish(enum rec_state state);
 
 /* Takes back a finish that returned true, when the exec that was to follow has failed. */

@@ -50,10 +50,11 @@ int folder_choose(const char *out, const char *program)
     return (int)result;
 }
 
-int folder_make(void)
+int folder_make(bool with_parents)
 {
     long result = 0;
-    for (size_t end = 1, length = strlen(folder.path); end <= length; end++) {
+    size_t length = strlen(folder.path);
+    for (size_t end = with_parents ? 1 : length; end <= length; end++) {
         char separator = folder.path[end];
         if (separator != '/' && separator != '\0')
             continue;

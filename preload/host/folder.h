@@ -3,6 +3,7 @@
 #define STIPPLE_FOLDER_H
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Absolute, so that it survives chdir. */
@@ -11,8 +12,8 @@ const char *folder_path(void);
 /* Settles on `out`, or makes a new folder for `program` if that is NULL. Returns 0 or -errno. */
 int folder_choose(const char *out, const char *program);
 
-/* Creates the folder and its parents. Returns 0 or -errno. */
-int folder_make(void);
+/* Creates the folder. Returns 0 or -errno. */
+int folder_make(bool with_parents);
 
 /* Writes FOLDER/PROGRAM.PID[.counter].suffix into `path`. Returns 0 or -errno. */
 int folder_name_file(char path[PATH_MAX], uint32_t counter, const char *suffix);

@@ -69,12 +69,15 @@ static void fill_header(struct rec_header *header, const struct settings *settin
         memcpy(header->host, names.nodename, strlen(names.nodename));
 }
 
-int recording_create(const struct settings *settings, uint64_t run, const char *program,
+int recording_create(const struct settings *settings, struct lineage lineage, const char *program,
                      char *const *arguments)
 {
     uint32_t counter;
     int fd = folder_create_file(file.path, &counter, "stipple");
-    if (fd == -ENOENT && (fd = folder_make()) == 0)
+    /* The library hands on an absolute path, whose parents only the host can have removed. To
+     * bring them back would fail its next mkdir. */
+    bool is_handed_on = lineage.is_inherited && settings->out && settings->out[0] == '/';
+    if (fd == -ENOENT && (fd = folder_make(!is_handed_on)) == 0)
         fd = folder_create_file(file.path, &counter, "stipple");
     if (fd < 0)
         return fd;
@@ -83,11 +86,12 @@ int recording_create(const struct settings *settings, uint64_t run, const char *
     if (result == 0 && !session_add_process(false))
         result = -EPERM;
     if (result < 0) {
-        recording_remove();
+        session.arena = (struct arena){0};
+        SYS(unlinkat, AT_FDCWD, file.path, 0);
         return result;
     }
     struct rec_header *header = session.arena.header;
-    fill_header(header, settings, run, program);
+    fill_header(header, settings, lineage.run, program);
     header->command = add_command(arguments);
     uint64_t magic;
     __builtin_memcpy(&magic, REC_MAGIC, sizeof magic);
@@ -124,8 +128,13 @@ void recording_undo_trim(void)
         resize_with(arena_unseal);
 }
 
+bool recording_is_in_place(void)
+{
+    return is_our_file(AT_FDCWD, file.path, AT_SYMLINK_NOFOLLOW);
+}
+
 void recording_remove(void)
 {
-    if (is_our_file(AT_FDCWD, file.path, AT_SYMLINK_NOFOLLOW))
+    if (recording_is_in_place())
         SYS(unlinkat, AT_FDCWD, file.path, 0);
 }

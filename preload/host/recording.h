@@ -2,16 +2,20 @@
 #ifndef STIPPLE_RECORDING_H
 #define STIPPLE_RECORDING_H
 
+#include "host/environment.h"
 #include "host/settings.h"
 
 /* Creates the file in the chosen folder, maps it as the session's arena, and enters this process.
  * Returns 0, or -errno with nothing left behind. */
-int recording_create(const struct settings *settings, uint64_t run, const char *program,
+int recording_create(const struct settings *settings, struct lineage lineage, const char *program,
                      char *const *arguments);
 
 /* For the last process that writes it. These two use a descriptor. */
 void recording_trim(void);
 void recording_undo_trim(void);
+
+/* Whether its path still leads to it. */
+bool recording_is_in_place(void);
 
 void recording_remove(void);
 

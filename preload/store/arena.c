@@ -55,8 +55,13 @@ static bool commit(struct arena *arena, char *view, uint64_t size)
     uint64_t end = round_up(size + min_of(size / 4, MOST_GROWTH), sys_page_size);
     end = min_of(end, round_up(size, FIRST_VIEW_SIZE));
     end = min_of(end, LOAD(arena->capacity));
-    if (end <= start || !populate(view + start, end - start))
+    if (end <= start)
         return false;
+    if (!populate(view + start, end - start)) { /* the disk may still have what is needed */
+        end = round_up(size, sys_page_size);
+        if (!populate(view + start, end - start))
+            return false;
+    }
     while (committed < end && !COMPARE_AND_SWAP(arena->header->committed, committed, end)) {
     }
     return true;
@@ -85,7 +90,8 @@ int arena_create(struct arena *arena, int fd, uint64_t capacity, enum rec_full l
 static void *refuse(struct arena *arena, enum rec_full reason)
 {
     uint32_t not_yet = REC_FULL_NOT;
-    if (LOAD(arena->header->full) == not_yet)
+    /* Another thread may have cut the file to size meanwhile, which looks like a full disk. */
+    if (LOAD(arena->header->full) == not_yet && !(LOAD(arena->header->used) & REC_SEALED))
         COMPARE_AND_SWAP(arena->header->full, not_yet, reason);
     return NULL;
 }
@@ -103,12 +109,14 @@ void *arena_allocate(struct arena *arena, size_t size, enum arena_need need, rec
         if (used < sizeof *arena->header || used % REC_ALIGN || used > room || size > room - used)
             return refuse(arena, arena->limit);
         end = round_up(used + size, REC_ALIGN);
-        view = view_of(arena, end);
+        uint64_t with_spare = end + (need == ARENA_DETAIL ? min_of(end / 8, MOST_GROWTH) : 0);
+        view = view_of(arena, with_spare);
         if (!view)
             return refuse(arena, REC_FULL_MEMORY);
-        if (!commit(arena, view, end))
+        if (!commit(arena, view, with_spare))
             return refuse(arena, REC_FULL_DISK);
     } while (!COMPARE_AND_SWAP(arena->header->used, used, end));
+    STORE(arena->newest, (const char *)view + end - REC_ALIGN);
     *offset = (rec_offset)used;
     return view + used;
 }
@@ -148,6 +156,17 @@ void arena_publish(rec_offset *list, rec_offset *next, rec_offset offset)
     do
         *next = first;
     while (!COMPARE_AND_SWAP(*list, first, offset));
+}
+
+void arena_survive_truncation(struct arena *arena)
+{
+    const char *newest = LOAD(arena->newest);
+    /* As sys_can_read, but a call that a sandbox refuses is no sign of trouble. */
+    if (!newest || SYS(rt_sigprocmask, -1, newest, NULL, sizeof(uint64_t)) != -EFAULT)
+        return;
+    for (unsigned view = 0; view <= LOAD(arena->newest_view); view++)
+        SYS(mmap, LOAD(arena->views[view]), view_size(view), PROT_READ | PROT_WRITE,
+            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
 }
 
 void arena_seal(struct arena *arena, int fd)

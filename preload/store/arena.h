@@ -14,11 +14,13 @@ struct arena {
     struct rec_header *header;
     uint64_t capacity;   /* the file's length; never taken from the file, which others write */
     enum rec_full limit; /* what set the capacity */
+    const char *newest;  /* the last word that this process allocated */
     unsigned newest_view;
     char *views[ARENA_VIEWS];
 };
 
-/* Records that can be done without leave the last eighth of the arena to those that cannot. */
+/* Records that can be done without leave the last eighth of the arena, or of what the disk
+ * gives, to those that cannot. */
 enum arena_need {
     ARENA_DETAIL,
     ARENA_ESSENTIAL
@@ -45,6 +47,11 @@ void *arena_at(struct arena *arena, rec_offset offset, size_t size);
 
 /* Puts the finished record at `offset`, whose link is `next`, at the front of `list`. */
 void arena_publish(rec_offset *list, rec_offset *next, rec_offset offset);
+
+/* Touching a mapping past the end of its file raises SIGBUS. If somebody has cut the file short,
+ * this puts zeroed memory in its place: an arena that is full. Call it before each spell of use.
+ * One system call. */
+void arena_survive_truncation(struct arena *arena);
 
 /* Refuses all further records, and cuts `fd`, the arena's file, to what is in use. */
 void arena_seal(struct arena *arena, int fd);

@@ -28,6 +28,13 @@ static const char *const roll_notes[ROLL_KINDS][2] = {
     [ROLL_ESCAPED + REC_ESCAPE_ENVIRONMENT] =
         {"Not profiled: ",
          ". The environment had lost LD_PRELOAD; pass it on, with the STIPPLE_* variables."},
+    [ROLL_ESCAPED + REC_ESCAPE_LOADER] =
+        {"Not profiled: ",
+         ". The library was out of reach, after a chroot or a change of user, or "
+         "the program is not for 64-bit glibc; put the library where it can be read."},
+    [ROLL_ESCAPED + REC_ESCAPE_FOLDER] =
+        {"Not profiled: ", ". No recording could be created; let that user write to the profile's "
+                           "folder, or raise `ulimit -f`."},
     [ROLL_FULL +
         REC_FULL_CAP] = {"The recording of ",
                          " reached its cap; raise STIPPLE_MAX_SIZE or lower STIPPLE_DEPTH."},
@@ -129,7 +136,8 @@ static const char *explain_gap(const struct ledger *ledger, uint64_t gap_ns)
                "processes.";
     if (unwatched_ns > gap_ns / 2)
         return "most of it went to starting and ending processes (exec, dynamic loading, exit), or "
-               "to children whose recordings are not here. Fewer, longer processes leave less out.";
+               "to children whose recordings are not here, as after a full disk. Fewer, longer "
+               "processes leave less out.";
     if (ledger->mishaps[REC_MISHAP_THREAD_UNSAMPLED] || ledger->mishaps[REC_MISHAP_SIGNAL_LENT] ||
         ledger->mishaps[REC_MISHAP_SANDBOXED])
         return "probably it went to the threads that could not be sampled.";
@@ -157,6 +165,8 @@ static const char *remedy_for_perf(int error)
     case ENOSYS:
         return "For more, set kernel.perf_event_paranoid to 2 or less, and in a container let "
                "seccomp allow perf_event_open.";
+    case EAGAIN: /* there could be no thread to open it in */
+        return "For more, raise `ulimit -u`, or let the program's sandbox allow threads.";
     case EMFILE:
     case ENFILE:
         return "For more, raise `ulimit -n`.";
