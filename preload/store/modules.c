@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "store/unloading.h"
 #include "sys/text.h"
 
 #define BUCKET_BITS 13
@@ -70,6 +71,10 @@ static bool find_object(struct object *object, uint64_t address)
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0)
         return false;
+    /* The loader unmaps a library before it forgets it. */
+    if (_r_debug.r_state != RT_CONSISTENT || unloading_is_here())
+        if (!sys_can_read((uint64_t)found.dlfo_map_start))
+            return false;
     *object = (struct object){.map = found.dlfo_link_map,
                               .image = modules.program,
                               .start = found.dlfo_map_start,
@@ -187,7 +192,8 @@ static void identify(struct mapping *mapping, const struct object *object)
 
     for (unsigned i = 1; i < mapping_limit() && !mapping->module; i++)
         if (LOAD(mappings[i].index) && mappings[i].signature == object->signature &&
-            object->build_id_size)
+            (object->build_id_size ||
+             (mapping->contents && mapping->contents == mappings[i].contents)))
             mapping->module = mappings[i].module;
     if (!mapping->module)
         mapping->module = record_module(object, path);
@@ -208,6 +214,9 @@ static struct mapping *add_mapping(const struct object *object)
     mapping->eh_frame_hdr = object->eh_frame_hdr;
     mapping->start = object->start;
     mapping->signature = object->signature;
+    mapping->unloads_seen = unloading_count();
+    if (!object->build_id_size && !mapping->is_permanent)
+        mapping->contents = image_hash(&object->image);
     identify(mapping, object);
     if (mapping->module)
         mapping->frame_base = REC_FRAME(mapping->module, 0) - object->image.bias;
@@ -221,9 +230,18 @@ static struct mapping *add_mapping(const struct object *object)
     return mapping;
 }
 
-static bool is_mapping_of(const struct mapping *mapping, const struct object *object)
+static bool is_mapping_of(struct mapping *mapping, const struct object *object)
 {
-    return mapping->start == object->start && mapping->signature == object->signature;
+    if (mapping->start != object->start || mapping->signature != object->signature)
+        return false;
+    /* The file may have been rewritten between loads, with the same layout. */
+    unsigned unloads = unloading_count();
+    if (mapping->contents && LOAD(mapping->unloads_seen) != unloads) {
+        if (mapping->contents != image_hash(&object->image))
+            return false;
+        STORE(mapping->unloads_seen, unloads);
+    }
+    return true;
 }
 
 static __attribute__((noinline)) struct mapping *find_by_loader(uint64_t address)
@@ -259,7 +277,7 @@ struct mapping *modules_find(uint64_t address)
 bool modules_still_holds(const struct mapping *mapping, uint64_t address)
 {
     struct object object;
-    return find_object(&object, address) && is_mapping_of(mapping, &object);
+    return find_object(&object, address) && is_mapping_of(&mappings[mapping->index], &object);
 }
 
 const char *modules_name(uint16_t module)

@@ -10,7 +10,7 @@
 #define MAPPINGS_MAX (1U << MAPPING_BITS)
 #define MODULE_NAME_SIZE 128
 
-/* One ELF file at one address. Immutable once returned. */
+/* One ELF file at one address. Immutable once returned, but for `unloads_seen`. */
 struct mapping {
     uint64_t frame_base; /* a run-time address plus this is its rec_frame */
     bool is_permanent;   /* loaded with the program, so never unloaded */
@@ -20,6 +20,8 @@ struct mapping {
     const uint8_t *eh_frame_hdr; /* or NULL */
     const void *start;
     uint64_t signature;          /* tells it from another file at the same address */
+    uint64_t contents;           /* does so for a library without a build ID; otherwise 0 */
+    unsigned unloads_seen;       /* when `contents` were last compared */
     char name[MODULE_NAME_SIZE]; /* the file's base name */
 };
 
@@ -32,8 +34,8 @@ void modules_init(struct arena *arena, struct image program, const char *program
 /* The mapping with an executable segment that holds `address`, or NULL. */
 struct mapping *modules_find(uint64_t address);
 
-/* Whether `mapping` is still what the loader has at `address`. Asking the loader each time, and
- * not wrapping dlclose, also covers the libraries that libc unloads by itself. */
+/* Whether `mapping` is still what the loader has at `address`. Asking the loader each time also
+ * covers the libraries that libc unloads by itself. */
 bool modules_still_holds(const struct mapping *mapping, uint64_t address);
 
 /* The base name of the module with this id, if this process has met it; or NULL. */

@@ -33,8 +33,12 @@ enum cpu_call {
 };
 
 /* Tells what instruction ends at `return_address`, and a direct call's target.
- * The CPU_CALL_SIZE bytes before that address must be readable. */
-enum cpu_call cpu_call_before(uint64_t return_address, uint64_t *target);
+ * It reads no more than `room` bytes before that address, and needs at most CPU_CALL_SIZE. */
+enum cpu_call cpu_call_before(uint64_t return_address, unsigned room, uint64_t *target);
+
+/* If the code at `address` only jumps through a pointer, as in the PLT, where that pointer is;
+ * or 0. The CPU_STUB_SIZE bytes there must be readable. */
+uint64_t cpu_stub_pointer(uint64_t address);
 
 /* Calls `function(argument)` on the stack that ends at `top`, which is aligned to 16. */
 void cpu_call_on_stack(void *argument, void (*function)(void *), void *top);

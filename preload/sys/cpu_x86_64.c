@@ -29,19 +29,29 @@ static unsigned indirect_call_size(const uint8_t *code, unsigned room)
     return mode == 2 || base == 5 ? size + 4 : size;
 }
 
-enum cpu_call cpu_call_before(uint64_t return_address, uint64_t *target)
+enum cpu_call cpu_call_before(uint64_t return_address, unsigned room, uint64_t *target)
 {
     const uint8_t *end = (const uint8_t *)return_address;
-    if (end[-5] == 0xe8) {
+    if (room >= 5 && end[-5] == 0xe8) {
         int32_t distance;
         __builtin_memcpy(&distance, end - 4, sizeof distance);
         *target = return_address + (uint64_t)(int64_t)distance;
         return CPU_DIRECT_CALL;
     }
-    for (unsigned size = 2; size <= CPU_CALL_SIZE; size++)
+    for (unsigned size = 2; size <= CPU_CALL_SIZE && size <= room; size++)
         if (indirect_call_size(end - size, size) == size)
             return CPU_INDIRECT_CALL;
     return CPU_NO_CALL;
+}
+
+uint64_t cpu_stub_pointer(uint64_t address)
+{
+    const uint8_t *code = (const uint8_t *)address;
+    code += code[0] == 0xf3 && code[1] == 0x0f && code[2] == 0x1e ? 4 : 0; /* endbr64 */
+    code += code[0] == 0xf2;                                               /* bnd */
+    int32_t distance;
+    __builtin_memcpy(&distance, code + 2, sizeof distance);
+    return code[0] == 0xff && code[1] == 0x25 ? (uint64_t)(code + 6 + distance) : 0;
 }
 
 __asm__(".pushsection .text\n"

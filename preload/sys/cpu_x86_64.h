@@ -14,6 +14,7 @@ enum {
     CPU_REGISTER_COUNT = 17,
     CPU_RED_ZONE = 128, /* bytes below SP that no signal overwrites */
     CPU_CALL_SIZE = 7,
+    CPU_STUB_SIZE = 11,
 };
 
 /* Return addresses are not signed here. */

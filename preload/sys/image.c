@@ -4,6 +4,8 @@
 
 #include "sys/sys.h"
 
+#define MOST_HASHED_BYTES (UINT64_C(256) << 10)
+
 bool image_at(struct image *image, const void *start, uint64_t bias)
 {
     const Elf64_Ehdr *file = start;
@@ -50,6 +52,23 @@ const void *image_note(const struct image *image, const char *owner, uint32_t ty
         }
     }
     return NULL;
+}
+
+uint64_t image_hash(const struct image *image)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < image->header_count; i++) {
+        const Elf64_Phdr *header = &image->headers[i];
+        if (header->p_type != PT_LOAD || (header->p_flags & PF_W))
+            continue;
+        uint64_t start = image->bias + header->p_vaddr;
+        uint64_t end = start + min_of(header->p_filesz, MOST_HASHED_BYTES);
+        for (uint64_t page = start & ~(sys_page_size - 1); page < end && sys_can_read(page);
+             page += sys_page_size)
+            for (size_t word = 0; word < sys_page_size / sizeof hash; word++)
+                hash = hash_add(hash, ((const uint64_t *)page)[word]);
+    }
+    return hash;
 }
 
 /* The vDSO is mapped whole, section headers included. */

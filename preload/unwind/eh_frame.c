@@ -64,8 +64,10 @@ static uint64_t read_pointer(struct cursor *cursor, unsigned encoding)
     return base + read_form(cursor, encoding & PE_FORM_MASK);
 }
 
-/* The address of the last FDE that starts at or before `address`, or 0. */
-static uint64_t search_table(const struct image *image, uint64_t header, uint64_t address)
+/* The address of the last FDE that starts at or before `address`, or 0. The table is in order
+ * once the bits of `flip` are inverted. */
+static uint64_t search_table(const struct image *image, uint64_t header, uint64_t address,
+                             int32_t flip)
 {
     __builtin_prefetch((const void *)header);
     struct cursor cursor = cursor_from(image, header);
@@ -79,16 +81,16 @@ static uint64_t search_table(const struct image *image, uint64_t header, uint64_
         return 0;
 
     /* The table is cold, so each round has several probes under way at once. */
-    int64_t wanted = (int64_t)(address - header);
+    int32_t wanted = (int32_t)(address - header) ^ flip;
     while (count > 1) {
         uint64_t stride = (count + SEARCH_WIDTH - 1) / SEARCH_WIDTH, passed = 0;
         for (uint64_t probe = 1; probe < SEARCH_WIDTH; probe++)
-            passed += entry[min_of(probe * stride, count - 1)].start <= wanted;
+            passed += (entry[min_of(probe * stride, count - 1)].start ^ flip) <= wanted;
         passed = min_of(passed * stride, count - 1);
         entry += passed;
         count = min_of(stride, count - passed);
     }
-    return entry->start <= wanted ? header + (uint64_t)(int64_t)entry->fde : 0;
+    return (entry->start ^ flip) <= wanted ? header + (uint64_t)(int64_t)entry->fde : 0;
 }
 
 static struct cursor entry_at(const struct image *image, uint64_t address)
@@ -139,10 +141,8 @@ static bool read_cie(struct cursor cie, struct fde *fde, struct layout *layout)
     return layout->has_augmentation ? read_augmentation(letters + 1, data, fde, layout) : !*letters;
 }
 
-bool eh_frame_find(const struct image *image, const uint8_t *eh_frame_hdr, uint64_t address,
-                   struct fde *fde)
+static bool read_fde(const struct image *image, uint64_t found, uint64_t address, struct fde *fde)
 {
-    uint64_t found = eh_frame_hdr ? search_table(image, (uint64_t)eh_frame_hdr, address) : 0;
     if (!found)
         return false;
     struct cursor entry = entry_at(image, found);
@@ -157,4 +157,14 @@ bool eh_frame_find(const struct image *image, const uint8_t *eh_frame_hdr, uint6
         cursor_skip(&entry, cursor_uleb(&entry));
     fde->program = entry;
     return !entry.has_failed && address - fde->start < fde->size;
+}
+
+bool eh_frame_find(const struct image *image, const uint8_t *eh_frame_hdr, uint64_t address,
+                   struct fde *fde)
+{
+    /* lld sorts the offsets as unsigned, which shows when there is code on both sides. */
+    uint64_t header = (uint64_t)eh_frame_hdr;
+    return header &&
+           (read_fde(image, search_table(image, header, address, 0), address, fde) ||
+            read_fde(image, search_table(image, header, address, INT32_MIN), address, fde));
 }

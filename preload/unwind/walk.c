@@ -1,5 +1,6 @@
 #include "unwind/walk.h"
 
+#include "store/unloading.h"
 #include "unwind/guess.h"
 #include "unwind/rules.h"
 
@@ -16,6 +17,7 @@ struct walk {
      * reached, from which they can be recovered in the rare case that a row needs them. */
     struct frame known;
     unsigned known_depth;
+    bool delays_unloading;
     uint16_t checked[4]; /* mappings found to be still loaded during this walk */
 };
 
@@ -46,6 +48,24 @@ static enum step step_with_all_registers(struct walk *walk, unsigned depth, stru
     return step;
 }
 
+/* A guess may lead into a library that no live frame holds, so none may go until the walk ends. */
+static bool may_guess(struct walk *walk)
+{
+    walk->delays_unloading = walk->delays_unloading || unloading_delay();
+    return walk->delays_unloading;
+}
+
+/* Assembly often leaves its pushes out of its tables. If those of the innermost frame led nowhere,
+ * this guesses its caller into `walk->known`. */
+static __attribute__((noinline, cold)) bool overrule_tables(struct walk *walk, unsigned depth)
+{
+    if (depth != 1 || walk->known_depth != 0 || !may_guess(walk) ||
+        !guess_direct_caller(&walk->known, &walk->memory))
+        return false;
+    walk->known_depth = 1;
+    return true;
+}
+
 /* Steps from the frame at `depth`, which no cached rule describes, into `walk->known`. */
 static __attribute__((noinline)) enum rec_end step_slowly(struct walk *walk, unsigned depth,
                                                           struct position at, bool has_cfi)
@@ -53,7 +73,7 @@ static __attribute__((noinline)) enum rec_end step_slowly(struct walk *walk, uns
     struct frame frame = walk->known;
     if (walk->known_depth != depth)
         frame = frame_of_caller(at.address + 1, at.sp, at.fp);
-    if (!has_cfi && !guess_caller(&frame, &walk->memory))
+    if (!has_cfi && !(may_guess(walk) && guess_caller(&frame, &walk->memory)))
         return REC_END_NO_CFI;
     if (has_cfi && step_by_cfi(&frame, &walk->memory) != STEP_TAKEN &&
         step_with_all_registers(walk, depth, &frame) != STEP_TAKEN)
@@ -104,6 +124,10 @@ struct rec_stack_key walk_stack(const mcontext_t *context, struct walker *walker
         mapping = rule.mapping;
         /* A slow step has checked where it leads; a rule from lying tables leads anywhere. */
         if (mapping == 0 && walk.known_depth != depth && !guess_follows_call(at.address + 1)) {
+            if (overrule_tables(&walk, depth)) {
+                at = position_of(&walk.known);
+                continue;
+            }
             /* Fibers and some threads end on a null return address. */
             end = at.address == UINT64_MAX ? REC_END_ENTRY : REC_END_BAD_CFI;
             break;
@@ -120,7 +144,14 @@ struct rec_stack_key walk_stack(const mcontext_t *context, struct walker *walker
             end = step_slowly(&walk, depth - 1, at, rule.kind == RULE_GENERAL);
             at = position_of(&walk.known);
         }
+        if ((end == REC_END_BAD_CFI || end == REC_END_UNREADABLE) &&
+            overrule_tables(&walk, depth)) {
+            at = position_of(&walk.known);
+            end = GO_ON;
+        }
     }
+    if (walk.delays_unloading)
+        unloading_allow();
     walker->footprint_count = (unsigned)min_of(depth, WALKER_FOOTPRINTS);
     return (struct rec_stack_key){.depth = (uint16_t)depth, .end = (uint8_t)end};
 }

@@ -107,15 +107,15 @@ static void format_a_large_number(void)
     snprintf(text, sizeof text, "%g", 1e100 / (double)size);
 }
 
-static void check_whole_or_leaf(const rec_frame *frames UNUSED, struct rec_stack_key key)
+static void check_whole(const rec_frame *frames UNUSED, struct rec_stack_key key)
 {
     checked++;
-    wrong += key.depth == 1 ? key.end == REC_END_ENTRY : key.end != REC_END_ENTRY;
+    wrong += key.depth == 1 || key.end != REC_END_ENTRY;
 }
 
-static void stops_where_tables_lie(void **state UNUSED)
+static void goes_on_where_tables_lie(void **state UNUSED)
 {
-    step_through(format_a_large_number, check_whole_or_leaf);
+    step_through(format_a_large_number, check_whole);
     assert_true(checked > 1000);
 }
 
@@ -175,7 +175,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_libgcc_at_every_instruction),
         cmocka_unit_test(crosses_a_signal_frame_from_another_stack),
-        cmocka_unit_test(stops_where_tables_lie),
+        cmocka_unit_test(goes_on_where_tables_lie),
         cmocka_unit_test(finds_the_caller_of_code_without_tables),
         cmocka_unit_test(survives_garbage_registers_and_stacks),
     };

@@ -1,0 +1,87 @@
+/* Runs code that has no unwind tables, or false ones: assembly, and copies of it as JIT output. */
+#include <sys/mman.h>
+
+#include "code_host.h"
+
+typedef long counter(long steps, void (*callback)(void));
+
+/* Each returns 7 after counting down. */
+#define COUNTER(name, before, after)                                                      \
+    counter name;                                                                         \
+    __asm__(".pushsection .text\n.type " #name ", @function\n" #name ":\n" before         \
+            "\n1: dec %rdi; jnz 1b; mov $7, %eax\n" after "\n.size " #name ", . - " #name \
+            "\n.popsection")
+
+COUNTER(frameless, "", "ret");
+COUNTER(framed, "push %rbp; mov %rsp, %rbp; sub $72, %rsp", "leave; ret");
+COUNTER(roomy, "sub $200, %rsp", "add $200, %rsp; ret");
+COUNTER(calling, "push %rbp; mov %rsp, %rbp; call *%rsi; mov $1, %edi", "pop %rbp; ret");
+COUNTER(junk_in_rbp, "push %rbp; push %rbx; movabs $0x4141414141414140, %rbp",
+        "pop %rbx; pop %rbp; ret");
+COUNTER(omits_pushes, ".cfi_startproc; push $0; push $99", "add $16, %rsp; ret; .cfi_endproc");
+COUNTER(claims_rbp, ".cfi_startproc; push %rbp; .cfi_def_cfa %rbp, 16; mov $0x1000, %ebp",
+        "pop %rbp; ret; .cfi_endproc");
+COUNTER(claims_megabytes, ".cfi_startproc; .cfi_def_cfa_offset 0x1000000", "ret; .cfi_endproc");
+
+#define STEPS 1000000
+#define CODE_SIZE 64
+
+static KEPT void callback(void)
+{
+    churn(STEPS);
+}
+
+/* Leaves dead frames where the next callee's will be. */
+static KEPT void litter(int levels)
+{
+    if (levels > 0)
+        litter(levels - 1);
+}
+
+/* Calls by name, as code does that is linked with assembly. */
+#define CALLER(name)                           \
+    static KEPT void calls_##name(void)        \
+    {                                          \
+        REPEAT_FOR(300, 10)                    \
+        {                                      \
+            litter(20);                        \
+            CHECK(name(STEPS, callback) == 7); \
+        }                                      \
+    }
+CALLER(frameless)
+CALLER(framed) CALLER(roomy) CALLER(calling) CALLER(junk_in_rbp) CALLER(omits_pushes)
+    CALLER(claims_rbp) CALLER(claims_megabytes)
+
+        static counter *original;
+static int protection = PROT_READ | PROT_EXEC;
+static int litter_levels;
+
+static KEPT void generates(void)
+{
+    REPEAT_FOR(300, 1)
+    {
+        void *code = mmap(NULL, CODE_SIZE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        CHECK(code != MAP_FAILED);
+        memcpy(code, original, CODE_SIZE);
+        CHECK(mprotect(code, CODE_SIZE, protection) == 0);
+        litter(litter_levels);
+        CHECK(((counter *)code)(10 * STEPS, callback) == 7);
+        CHECK(munmap(code, CODE_SIZE) == 0);
+    }
+}
+
+KEPT int main(int argc, char **argv)
+{
+    MODE(calls_frameless)
+    MODE(calls_framed) MODE(calls_roomy) MODE(calls_calling) MODE(calls_junk_in_rbp)
+        MODE(calls_omits_pushes) MODE(calls_claims_rbp) MODE(calls_claims_megabytes)
+            CHECK(argc > 2);
+    original = strcmp(argv[2], "frameless") == 0 ? frameless
+               : strcmp(argv[2], "framed") == 0  ? framed
+               : strcmp(argv[2], "roomy") == 0   ? roomy
+                                                 : calling;
+    protection = argc > 3 ? PROT_EXEC : protection;
+    litter_levels = original == roomy ? 20 : 0;
+    MODE(generates)
+    return 2;
+}
