@@ -138,8 +138,7 @@ struct rec_thread {
     rec_offset stacks;
     rec_offset process;
     int32_t tid;
-    uint32_t used_perf;
-    uint32_t unused;
+    uint32_t unused[2];
     char name[16];    /* not always terminated */
     uint64_t samples; /* drained so far; each stands for one period or more */
     uint64_t losses[REC_COUNTER_SLOTS];
@@ -207,6 +206,9 @@ enum rec_escape_reason {
     REC_ESCAPE_STATIC,
     REC_ESCAPE_SETUID,
     REC_ESCAPE_ENVIRONMENT, /* LD_PRELOAD no longer names the library */
+    REC_ESCAPE_LOADER,      /* its loader cannot read the library, or cannot use it */
+    REC_ESCAPE_FOLDER,      /* it may not create a recording */
+    REC_ESCAPE_KINDS
 };
 
 /* A program that was started and cannot be profiled. */

@@ -7,22 +7,19 @@
 #define EXPORT __attribute__((visibility("default")))
 
 /* clang-format off */
-/* Found at start-up: dlsym takes a lock, and these are called in handlers and after vfork. */
-#define NEXT_EARLY(X)                                                                             \
-    X(__libc_start_main) X(_exit) X(_Fork) X(execve) X(execvpe) X(execveat) X(fexecve)            \
+#define NEXT_FUNCTIONS(X)                                                                         \
+    X(__libc_start_main) X(_exit) X(_Fork) X(clone) X(execve) X(execvpe) X(execveat) X(fexecve)   \
     X(posix_spawn) X(posix_spawnp) X(pthread_create) X(sigaction) X(signal) X(sigaltstack)        \
     X(pthread_sigmask) X(sigtimedwait) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait)           \
-    X(epoll_pwait2) X(prctl) X(syscall)
-
-/* Found when first called: they are rare, and take locks themselves. */
-#define NEXT_LATE(X)                                                                              \
-    X(thrd_create) X(timer_create) X(mq_notify) X(getaddrinfo_a) X(aio_read) X(aio_write)         \
-    X(aio_fsync) X(signalfd) X(__ppoll_chk)
+    X(epoll_pwait2) X(read) X(prctl) X(on_exit) X(syscall) X(daemon) X(system) X(popen) X(thrd_create)    \
+    X(timer_create) X(mq_notify) X(getaddrinfo_a) X(aio_read) X(aio_write) X(aio_fsync)           \
+    X(lio_listio) X(pthread_setname_np) X(signalfd) X(__ppoll_chk) X(dlclose) X(setcontext)       \
+    X(swapcontext)
 /* clang-format on */
 
 #define NEXT_ENUMERATOR(name) NEXT_##name,
 enum next_function {
-    NEXT_EARLY(NEXT_ENUMERATOR) NEXT_LATE(NEXT_ENUMERATOR) NEXT_COUNT
+    NEXT_FUNCTIONS(NEXT_ENUMERATOR) NEXT_COUNT
 };
 
 #define NEXT(name) ((__typeof__(&(name)))next_find(NEXT_##name))
@@ -30,6 +27,8 @@ enum next_function {
 /* Works before the constructor has run, too. */
 void *next_find(enum next_function function);
 
+/* Finds them all. Later would not do: dlsym wipes what dlerror has to say, and takes a lock that
+ * a constructor may hold while it waits for the calling thread. */
 void next_find_early(void);
 
 #endif

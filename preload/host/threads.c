@@ -6,9 +6,11 @@
 
 #include "host/altstack.h"
 #include "host/masks.h"
+#include "sample/brief.h"
 #include "sample/session.h"
 
 #define POINTER_BITS 48
+#define LAST_BUILT_IN_KEY 31 /* glibc allocates room for the values of higher ones */
 #define LARGEST_MAIN_STACK (UINT64_C(1) << 30)
 
 static struct thread *all_threads;
@@ -65,7 +67,7 @@ static struct thread *map_thread(void)
     return thread;
 }
 
-struct thread *threads_prepare(size_t stack_size)
+struct thread *threads_prepare(void *function, size_t stack_size)
 {
     if (!is_initialized || !session_is_ours())
         return NULL;
@@ -74,6 +76,7 @@ struct thread *threads_prepare(size_t stack_size)
         session_count(REC_MISHAP_THREAD_UNSAMPLED);
         return NULL;
     }
+    thread->function = function;
     thread->stack_size = stack_size;
     FETCH_ADD(session.thread_count, 1);
     return thread;
@@ -88,6 +91,7 @@ void threads_discard(struct thread *thread)
 
 static void begin(struct thread *thread, struct address_range stack)
 {
+    thread->id = pthread_self();
     thread->destructor_rounds = 0;
     if (!altstack_begin(thread)) {
         session_count(REC_MISHAP_THREAD_UNSAMPLED);
@@ -96,7 +100,7 @@ static void begin(struct thread *thread, struct address_range stack)
     }
     pthread_setspecific(ending, thread);
     masks_begin(thread);
-    sampler_start(&thread->sampler, stack);
+    sampler_start(&thread->sampler, stack, thread->function);
     STORE(thread->is_running, true);
     masks_admit_signal(thread);
 }
@@ -121,6 +125,7 @@ static void end(void *argument)
     if (thread != this_thread() || !session_is_ours() || LOAD(session.thread_count) == 1)
         return;
     uint64_t mask = sys_mask_signals(SIG_BLOCK, ALL_SIGNALS);
+    sampler_settle(&thread->sampler);
     sampler_suspend(&thread->sampler);
     track_close(&thread->sampler.track);
     bool is_stack_free = altstack_end(thread);
@@ -130,14 +135,36 @@ static void end(void *argument)
     sys_mask_signals(SIG_SETMASK, mask | SIGNAL_BIT(session.signal));
 }
 
+/* Destructors run in the order of their keys. A high one lets the host's go first, and leaves it
+ * the numbers that it would have had. */
+static bool create_late_key(void)
+{
+    pthread_key_t lower[LAST_BUILT_IN_KEY];
+    unsigned count = 0;
+    int error;
+    while (!(error = pthread_key_create(&ending, end)) && ending < LAST_BUILT_IN_KEY)
+        lower[count++] = ending;
+    while (count > 0)
+        pthread_key_delete(lower[--count]);
+    return !error;
+}
+
 void threads_init(char **arguments)
 {
-    is_initialized = pthread_key_create(&ending, end) == 0;
+    is_initialized = create_late_key();
+    brief_init();
     /* The kernel maps nothing else into the room that it keeps for the main stack. */
     uint64_t top = (uint64_t)arguments, size = min_of(sys_limit(RLIMIT_STACK), LARGEST_MAIN_STACK);
-    struct thread *thread = threads_prepare(size);
+    struct thread *thread = threads_prepare(NULL, size);
     if (thread)
         begin(thread, (struct address_range){top - size, top});
+}
+
+void threads_rename(pthread_t id, const char *name)
+{
+    for (struct thread *thread = threads_first(); thread; thread = thread->next)
+        if (LOAD(thread->is_running) && pthread_equal(thread->id, id))
+            track_rename(&thread->sampler.track, name);
 }
 
 void threads_stop_clocks(void)
@@ -163,6 +190,6 @@ void threads_after_fork(bool is_sampled)
     /* Neither the timer nor the perf event's page is inherited. */
     self->sampler.clocks = (struct clocks){.event_fd = -1};
     if (is_sampled && is_initialized)
-        sampler_start(&self->sampler, self->sampler.track.walker.stack);
+        sampler_start(&self->sampler, self->sampler.track.walker.stack, NULL);
     masks_after_fork(self);
 }

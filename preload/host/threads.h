@@ -21,14 +21,15 @@ struct thread {
     struct sampler sampler;
     struct thread *next, *next_free;
     bool is_running;
+    pthread_t id;
 
     void *function, *argument; /* what the host asked it to run */
     size_t stack_size;
     unsigned destructor_rounds;
 
     stack_t host_signal_stack; /* see altstack.h */
-    uint64_t blocked_with;     /* these four: see masks.h */
-    bool is_waiting, is_parked;
+    uint64_t blocked_with;     /* the rest: see masks.h */
+    bool is_blocking, is_waiting, is_parked, was_woken_by_sample;
     struct held_signal held;
 };
 
@@ -48,14 +49,18 @@ void threads_init(char **arguments);
 /* The first of all that were ever made, running or not. */
 struct thread *threads_first(void);
 
-/* Gets ready for a thread that will have a stack of `stack_size`. NULL if it cannot be sampled. */
-struct thread *threads_prepare(size_t stack_size);
+/* Gets ready for a thread that will run `function` on a stack of `stack_size`.
+ * NULL if it cannot be sampled. */
+struct thread *threads_prepare(void *function, size_t stack_size);
 
 /* The prepared thread was not started after all. */
 void threads_discard(struct thread *thread);
 
 /* Samples the calling thread until it ends. */
 void threads_begin(struct thread *thread);
+
+/* A thread looks up its own name only while it is busy. */
+void threads_rename(pthread_t id, const char *name);
 
 /* Ends the signals of all threads, for good. */
 void threads_stop_clocks(void);

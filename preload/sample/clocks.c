@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "sample/session.h"
+#include "sys/sandbox.h"
 
 /* The calling thread's time as whole ticks: in all modes, and in user mode alone. */
 #define CLOCK_ALL_TICKS (-4)
@@ -40,8 +41,20 @@ void clocks_stop(struct clocks *clocks)
         SYS(timer_delete, clocks->timer);
 }
 
+/* Service managers' filters kill for perf_event_open. With no attributes, it opens nothing. */
+static bool is_perf_safe(void)
+{
+    static bool is_known_safe;
+    if (!LOAD(is_known_safe))
+        STORE(is_known_safe,
+              sandbox_survives(SYS_perf_event_open, (long[6]){0, 0, -1, -1, PERF_FLAG_FD_CLOEXEC}));
+    return LOAD(is_known_safe);
+}
+
 static long open_event(int tid)
 {
+    if (!is_perf_safe())
+        return -EPERM;
     /* Counting the kernel too would raise signals inside system calls, and cut them short. */
     struct perf_event_attr attributes = {.size = sizeof attributes,
                                          .type = PERF_TYPE_SOFTWARE,

@@ -1,5 +1,6 @@
 #include "sample/sampler.h"
 
+#include "sample/brief.h"
 #include "sample/session.h"
 
 /* How stale names and real CPU time may be when the process is killed. */
@@ -19,11 +20,19 @@ void sampler_resume(struct sampler *sampler)
         session_count(REC_MISHAP_THREAD_UNSAMPLED);
 }
 
-void sampler_start(struct sampler *sampler, struct address_range stack)
+void sampler_start(struct sampler *sampler, struct address_range stack, const void *kind)
 {
     sampler->track = (struct track){.walker.stack = stack, .tid = (int)SYS(gettid)};
     STORE(this_sampler, sampler);
     sampler_resume(sampler);
+    sampler->kind = kind;
+    sampler->start_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+void sampler_settle(struct sampler *sampler)
+{
+    uint64_t cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - sampler->start_ns;
+    brief_settle(&sampler->track, sampler->kind, cpu_ns);
 }
 
 void sampler_suspend(struct sampler *sampler)
@@ -60,11 +69,8 @@ static void add_perf_once_busy(struct sampler *sampler)
         sampler->meter.cpu_ns < session.busy_ns)
         return;
     void *spare_stack = (char *)sampler - SAMPLER_STACK_SIZE / 2;
-    if (clocks_add_perf(&sampler->clocks, sampler->track.tid, spare_stack)) {
+    if (clocks_add_perf(&sampler->clocks, sampler->track.tid, spare_stack))
         meter_expect_events(&sampler->meter);
-        if (sampler->track.record)
-            sampler->track.record->used_perf = true;
-    }
 }
 
 static void update_now_and_then(struct sampler *sampler)
@@ -96,6 +102,7 @@ static void take_sample(void *argument)
 {
     const struct interruption *it = argument;
     struct sampler *sampler = it->sampler;
+    arena_survive_truncation(&session.arena);
     bool is_tick = it->source == CLOCK_SIGNAL_TICK;
     uint64_t periods = is_tick ? weigh_tick(sampler, it->info) : meter_on_event(&sampler->meter);
     if (periods > 0)

@@ -15,6 +15,8 @@ struct __attribute__((aligned(64))) sampler {
     struct meter meter;
     struct clocks clocks;
     uint64_t next_update_ns;
+    uint64_t start_ns; /* on the thread's CPU clock */
+    const void *kind;  /* the function that the thread was started with; NULL after a fork */
     struct track track;
 };
 
@@ -22,7 +24,10 @@ struct __attribute__((aligned(64))) sampler {
 extern INTERNAL __thread struct sampler *this_sampler;
 
 /* Begins to sample the calling thread, whose stack is within `stack`. */
-void sampler_start(struct sampler *sampler, struct address_range stack);
+void sampler_start(struct sampler *sampler, struct address_range stack, const void *kind);
+
+/* The calling thread's life is over, and all signals are blocked. */
+void sampler_settle(struct sampler *sampler);
 
 /* Stop and restart the calling thread's clocks, and keep its ring. */
 void sampler_suspend(struct sampler *sampler);

@@ -8,6 +8,7 @@ struct session session;
 
 bool session_is_ours(void)
 {
+    arena_survive_truncation(&session.arena);
     return session.pid != 0 && SYS(getpid) == session.pid;
 }
 

@@ -23,7 +23,8 @@ struct session {
 
 extern INTERNAL struct session session;
 
-/* Whether the caller is the process that the session describes. One system call. */
+/* Whether the caller is the process that the session describes. Whatever uses the recording
+ * outside the handler asks this first, so it also makes that safe. Two system calls. */
 bool session_is_ours(void);
 
 /* Enters the calling process into the recording. False if there is no room. */
@@ -38,6 +39,7 @@ void session_call_with_descriptors(void *argument, void (*function)(void *), voi
 
 static inline void session_count(enum rec_mishap mishap)
 {
+    arena_survive_truncation(&session.arena);
     FETCH_ADD(session.arena.header->mishaps[mishap], 1);
 }
 

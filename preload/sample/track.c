@@ -12,6 +12,13 @@ void track_update_name(struct track *track)
         SYS(prctl, PR_GET_NAME, track->record->name);
 }
 
+void track_rename(struct track *track, const char *name)
+{
+    struct rec_thread *record = LOAD(track->record);
+    for (size_t i = 0; record && i < sizeof record->name; i++)
+        record->name[i] = *name ? *name++ : '\0';
+}
+
 static bool add_record(struct track *track)
 {
     struct rec_thread *record =
@@ -66,6 +73,7 @@ static bool find_ring(struct track *track)
 
 void track_add_loss(struct track *track, enum rec_loss loss, uint64_t periods)
 {
+    track->periods += periods;
     bool has_record = track->record || add_record(track);
     FETCH_ADD((has_record ? track->record->losses : session.arena.header->losses)[loss], periods);
 }
@@ -90,11 +98,15 @@ void track_add_sample(struct track *track, const mcontext_t *context, uint64_t p
             walk_stack(context, &track->walker, sample->frames, session.max_depth);
         sample->key = key;
         ring_commit(ring, sample_size(key.depth));
+        track->periods += periods;
+        track->newest = sample;
     } else {
         track_add_loss(track, REC_LOSS_RING_FULL, periods);
     }
-    if (ring_fill(ring) > ring->capacity / 2)
+    if (ring_fill(ring) > ring->capacity / 2) {
+        track->newest = NULL;
         drain_ring(ring);
+    }
 }
 
 void track_close(struct track *track)

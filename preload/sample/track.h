@@ -11,6 +11,8 @@ struct track {
     struct rec_thread *record;
     rec_offset offset;
     int tid;
+    uint64_t periods;          /* sampled or lost so far */
+    struct rec_sample *newest; /* while it is still in the ring */
     struct walker walker;
 };
 
@@ -20,6 +22,9 @@ void track_add_sample(struct track *track, const mcontext_t *context, uint64_t p
 void track_add_loss(struct track *track, enum rec_loss loss, uint64_t periods);
 
 void track_update_name(struct track *track);
+
+/* Any thread may call this one. */
+void track_rename(struct track *track, const char *name);
 
 /* Drains the ring and frees it for another thread. */
 void track_close(struct track *track);

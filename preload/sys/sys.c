@@ -11,6 +11,9 @@
 #include "sys/image.h"
 #include "sys/sandbox.h"
 
+#define NAP_NS 20000
+#define MOST_NAPS 1000
+
 size_t sys_page_size = 4096;
 
 static int (*vdso_clock_gettime)(clockid_t, struct timespec *);
@@ -36,11 +39,19 @@ void *sys_map(size_t size)
     return memory < 0 ? NULL : (void *)memory;
 }
 
+static bool lacks_cycle_counter;
+
+void sys_forgo_cycle_counter(void)
+{
+    STORE(lacks_cycle_counter, true);
+}
+
 uint64_t sys_clock_ns(clockid_t clock)
 {
     struct timespec time = {0};
+    clockid_t coarse = clock == CLOCK_MONOTONIC ? CLOCK_MONOTONIC_COARSE : CLOCK_REALTIME_COARSE;
     if ((clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME) && vdso_clock_gettime)
-        vdso_clock_gettime(clock, &time);
+        vdso_clock_gettime(LOAD(lacks_cycle_counter) ? coarse : clock, &time);
     else
         SYS(clock_gettime, clock, &time);
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
@@ -86,6 +97,14 @@ static int run_errand(void *argument)
     return 0;
 }
 
+/* A thread lets its creator go on a little before it leaves /proc/self/task. */
+static void await_removal(long tid)
+{
+    long pid = SYS(getpid);
+    for (unsigned naps = 0; naps < MOST_NAPS && SYS(tgkill, pid, tid, 0) == 0; naps++)
+        SYS(nanosleep, &(struct timespec){.tv_nsec = NAP_NS});
+}
+
 /* glibc's clone, by the name that sanitizers leave alone. It sets errno if it fails. */
 int __clone(int (*function)(void *), void *top, int flags, void *argument, ...);
 
@@ -96,7 +115,9 @@ void sys_call_with_own_descriptors(void *argument, void (*function)(void *), voi
     if (sandbox_allows(SYS_clone, (long[]){flags, (long)top, 0, 0, 0, 0}) &&
         sandbox_allows(SYS_exit, (long[6]){0})) {
         int host_errno = errno;
-        __clone(run_errand, top, flags, &errand, NULL, NULL, NULL);
+        int tid = __clone(run_errand, top, flags, &errand, NULL, NULL, NULL);
         errno = host_errno;
+        if (tid > 0)
+            await_removal(tid);
     }
 }

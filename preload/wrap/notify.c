@@ -20,10 +20,11 @@ static notify_function *functions[16];
 
 static void notify(unsigned slot, union sigval value)
 {
-    struct thread *thread = this_thread() ? NULL : threads_prepare(SMALLEST_STACK);
+    notify_function *function = LOAD(functions[slot]);
+    struct thread *thread = this_thread() ? NULL : threads_prepare(function, SMALLEST_STACK);
     if (thread)
         threads_begin(thread);
-    LOAD(functions[slot])(value);
+    function(value);
 }
 
 #define DEFINE_STAND_IN(slot)                       \
@@ -99,6 +100,20 @@ EXPORT int aio_fsync(int operation, struct aiocb *request)
 {
     swap_function(&request->aio_sigevent);
     return NEXT(aio_fsync)(operation, request);
+}
+
+EXPORT int lio_listio(int mode, struct aiocb *const list[], int count, struct sigevent *event)
+{
+    for (int i = 0; i < count; i++)
+        if (list[i] && list[i]->aio_lio_opcode != LIO_NOP)
+            swap_function(&list[i]->aio_sigevent);
+    struct sigevent copy;
+    return NEXT(lio_listio)(mode, list, count, mode == LIO_NOWAIT ? swapped(event, &copy) : event);
+}
+
+EXPORT int lio_listio64(int mode, struct aiocb64 *const list[], int count, struct sigevent *event)
+{
+    return lio_listio(mode, (struct aiocb *const *)list, count, event);
 }
 
 EXPORT int aio_read64(struct aiocb64 *request)

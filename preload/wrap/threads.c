@@ -5,6 +5,7 @@
 
 #include "host/masks.h"
 #include "host/next.h"
+#include "sample/session.h"
 
 static struct thread *prepare(const pthread_attr_t *attributes, void *function, void *argument)
 {
@@ -13,11 +14,9 @@ static struct thread *prepare(const pthread_attr_t *attributes, void *function, 
     if (!attributes)
         pthread_attr_init(&defaults);
     pthread_attr_getstacksize(attributes ? attributes : &defaults, &stack_size);
-    struct thread *thread = threads_prepare(stack_size);
-    if (thread) {
-        thread->function = function;
+    struct thread *thread = threads_prepare(function, stack_size);
+    if (thread)
         thread->argument = argument;
-    }
     return thread;
 }
 
@@ -56,4 +55,12 @@ EXPORT int thrd_create(thrd_t *id, thrd_start_t function, void *argument)
     int error = thread ? NEXT(thrd_create)(id, (thrd_start_t)(void *)run, thread)
                        : NEXT(thrd_create)(id, function, argument);
     return conclude(thread, has_blocked, error);
+}
+
+EXPORT int pthread_setname_np(pthread_t id, const char *name)
+{
+    int error = NEXT(pthread_setname_np)(id, name);
+    if (!error && LOAD(session.is_sampling) && session_is_ours())
+        threads_rename(id, name);
+    return error;
 }

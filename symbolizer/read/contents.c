@@ -38,7 +38,7 @@ static bool looks_like_process(const struct records *records, rec_offset offset)
 static bool looks_like_thread(const struct records *records, rec_offset offset)
 {
     const struct rec_thread *thread = records_peek(records, offset, sizeof *thread);
-    return thread && is_pid(thread->tid) && thread->used_perf <= 1 && !thread->unused &&
+    return thread && is_pid(thread->tid) && !thread->unused[0] && !thread->unused[1] &&
            thread->next % REC_ALIGN == 0 && thread->stacks % REC_ALIGN == 0 && thread->name[0] &&
            thread->process < offset && looks_like_process(records, thread->process);
 }
