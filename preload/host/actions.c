@@ -8,8 +8,6 @@
 
 #define LAST_SIGNAL 64
 
-typedef void full_handler(int, siginfo_t *, void *);
-
 /* libc's own, by a name that sanitizers leave alone: ThreadSanitizer would defer our handler. */
 int __sigaction(int signal, const struct sigaction *wanted, struct sigaction *before);
 
@@ -27,7 +25,7 @@ static bool is_installed;
 
 /* For all other signals. */
 static full_handler *on_stack_handlers[LAST_SIGNAL + 1];
-static uint64_t signals_that_block_ours;
+static uint64_t handler_masks[LAST_SIGNAL + 1];
 
 static struct action action_aside(void)
 {
@@ -51,9 +49,14 @@ static void set_real_handler(sighandler_t handler)
     __sigaction(session.signal, &(struct sigaction){.sa_handler = handler}, NULL);
 }
 
+static bool is_ignored_by_default(int signal)
+{
+    return signal == SIGURG || signal == SIGWINCH;
+}
+
 static void take_default_action(int signal)
 {
-    if (signal != SIGURG && signal != SIGWINCH) {
+    if (!is_ignored_by_default(signal)) {
         set_real_handler(SIG_DFL);
         long pid = SYS(getpid), tid = SYS(gettid);
         SYS(tgkill, pid, tid, signal);
@@ -64,29 +67,34 @@ static void take_default_action(int signal)
 static void run_hosts_handler(struct action action, siginfo_t *info, ucontext_t *context)
 {
     int signal = info->si_signo;
-    struct thread *thread = this_thread();
-    uint64_t mask = *mask_bits(&context->uc_sigmask) & ~SIGNAL_BIT(signal);
-    mask |= action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal));
+    uint64_t mask = action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(signal));
+    if (!held_signals_queue())
+        mask = masks_to_real(mask);
     if ((unsigned)action.flags & SA_RESETHAND)
         set_aside((struct action){SIG_DFL, action.mask, action.flags});
     altstack_make_room();
-    sys_mask_signals(SIG_SETMASK, thread ? masks_believe(thread, mask) : mask);
-    ((full_handler *)(void *)action.handler)(signal, info, context);
-    if (thread) {
+    sys_mask_signals(SIG_SETMASK, mask | (*mask_bits(&context->uc_sigmask) & ~SIGNAL_BIT(signal)));
+    full_handler *handler = (full_handler *)(void *)action.handler;
+    if (!altstack_run_elsewhere(handler, action.flags & SA_ONSTACK, signal, info, context))
+        handler(signal, info, context);
+    if (this_thread()) {
         sys_mask_signals(SIG_SETMASK, ALL_SIGNALS);
-        masks_believe(thread, 0);
-        held_offer(thread);
+        STORE(this_thread()->is_blocking, false);
+        held_offer(this_thread());
     }
 }
 
 static __attribute__((noinline)) void pass_to_host(siginfo_t *info, ucontext_t *context)
 {
     struct thread *thread = this_thread();
-    /* The context's own bit says nothing: in sigsuspend, it is that of the mask to go back to. */
-    uint64_t mask = *mask_bits(&context->uc_sigmask) & ~SIGNAL_BIT(session.signal);
-    if (thread && masks_host_blocks(thread, mask)) {
-        held_keep(thread, info, context);
-        return;
+    /* If the context really blocks the signal, a wait's own mask has let it through. */
+    uint64_t mask = *mask_bits(&context->uc_sigmask);
+    if (thread && !(mask & SIGNAL_BIT(session.signal))) {
+        if (masks_host_blocks(thread, mask)) {
+            held_keep(thread, info, context);
+            return;
+        }
+        held_unpark(thread);
     }
     if (held_is_nudge(info) && !held_take(thread, info))
         return;
@@ -102,6 +110,8 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     (void)signal;
     if (!sampler_on_signal(info, context))
         pass_to_host(info, context);
+    else if (this_thread())
+        masks_note_sample(this_thread(), context);
 }
 
 /* Our own signals interrupt no system call, so SA_RESTART can be as the host wants it. */
@@ -133,6 +143,11 @@ bool actions_is_ours(int signal)
     return is_installed && signal == session.signal;
 }
 
+bool actions_host_has_handler(void)
+{
+    return is_function(action_aside().handler);
+}
+
 bool actions_bequeath(void)
 {
     if (!is_installed || action_aside().handler != SIG_IGN)
@@ -162,6 +177,9 @@ static int change_ours(const struct sigaction *wanted, struct sigaction *before)
     } else if (wanted) {
         set_aside(next);
         actions_reinstall();
+        if (next.handler == SIG_IGN ||
+            (next.handler == SIG_DFL && is_ignored_by_default(session.signal)))
+            held_discard_all();
     }
     if (before && real.sa_sigaction == on_signal) {
         *before = (struct sigaction){.sa_handler = old.handler, .sa_flags = old.flags};
@@ -174,8 +192,11 @@ static int change_ours(const struct sigaction *wanted, struct sigaction *before)
 
 static void enter_on_stack_handler(int signal, siginfo_t *info, void *context)
 {
+    full_handler *handler = LOAD(on_stack_handlers[signal]);
+    if (altstack_run_elsewhere(handler, true, signal, info, context))
+        return;
     altstack_make_room();
-    LOAD(on_stack_handlers[signal])(signal, info, context);
+    handler(signal, info, context);
 }
 
 sighandler_t actions_unwrap(int signal, sighandler_t handler)
@@ -187,19 +208,15 @@ sighandler_t actions_unwrap(int signal, sighandler_t handler)
 /* The host's handlers are sampled too, so their masks must let our signal through. */
 static int change_other(int signal, const struct sigaction *wanted, struct sigaction *before)
 {
-    uint64_t ours = SIGNAL_BIT(session.signal), bit = SIGNAL_BIT(signal);
-    bool blocked_ours = LOAD(signals_that_block_ours) & bit;
+    uint64_t old_mask = LOAD(handler_masks[signal]);
     full_handler *on_stack = LOAD(on_stack_handlers[signal]);
     struct sigaction real;
     bool adapts = wanted && is_function(wanted->sa_handler);
     if (adapts) {
         real = *wanted;
         real.sa_handler = actions_unwrap(signal, real.sa_handler);
-        if (*mask_bits(&real.sa_mask) & ours)
-            __atomic_fetch_or(&signals_that_block_ours, bit, __ATOMIC_ACQ_REL);
-        else
-            __atomic_fetch_and(&signals_that_block_ours, ~bit, __ATOMIC_ACQ_REL);
-        *mask_bits(&real.sa_mask) &= ~ours;
+        STORE(handler_masks[signal], *mask_bits(&real.sa_mask));
+        *mask_bits(&real.sa_mask) = masks_to_real(*mask_bits(&real.sa_mask));
         if (real.sa_flags & SA_ONSTACK) {
             STORE(on_stack_handlers[signal], real.sa_sigaction);
             real.sa_sigaction = enter_on_stack_handler;
@@ -208,8 +225,8 @@ static int change_other(int signal, const struct sigaction *wanted, struct sigac
     int result = NEXT(sigaction)(signal, adapts ? &real : wanted, before);
     if (result == 0 && before && before->sa_sigaction == enter_on_stack_handler)
         before->sa_sigaction = on_stack;
-    if (result == 0 && before && blocked_ours && is_function(before->sa_handler))
-        *mask_bits(&before->sa_mask) |= ours;
+    if (result == 0 && before && is_function(before->sa_handler))
+        *mask_bits(&before->sa_mask) = masks_from_real(*mask_bits(&before->sa_mask), old_mask);
     return result;
 }
 

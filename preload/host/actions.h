@@ -11,6 +11,7 @@ bool actions_install(void);
 
 /* Whether `signal` is the one whose action is kept aside. */
 bool actions_is_ours(int signal);
+bool actions_host_has_handler(void);
 
 /* sigaction, as the host is to see it. */
 int actions_change(int signal, const struct sigaction *wanted, struct sigaction *before);

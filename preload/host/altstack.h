@@ -18,4 +18,11 @@ int altstack_change(const stack_t *wanted, stack_t *before);
  * samples arrive on the library's stack until it returns. */
 void altstack_make_room(void);
 
+typedef void full_handler(int, siginfo_t *, void *);
+
+/* If a signal came on the library's stack and `handler` wants the host's, or the other way round,
+ * calls it on the right one. Returns whether it did; all signals are then blocked. */
+bool altstack_run_elsewhere(full_handler *handler, bool wants_hosts, int signal, siginfo_t *info,
+                            ucontext_t *context);
+
 #endif

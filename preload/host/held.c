@@ -24,6 +24,11 @@ void held_after_fork(struct thread *thread)
     held_clear(&held_for_process);
 }
 
+bool held_signals_queue(void)
+{
+    return session.signal > SIGSYS;
+}
+
 void held_note_signalfd(void)
 {
     STORE(has_signalfd, true);
@@ -54,6 +59,19 @@ bool held_take(struct thread *thread, siginfo_t *info)
     return (thread && take(&thread->held, info)) || take(&held_for_process, info);
 }
 
+void held_discard_all(void)
+{
+    siginfo_t info;
+    take(&held_for_process, &info);
+    for (struct thread *thread = threads_first(); thread; thread = thread->next)
+        take(&thread->held, &info);
+    if (this_thread() && this_thread()->is_parked) {
+        while (sys_discard_signal(SIGNAL_BIT(session.signal))) {
+        }
+        masks_admit_signal(this_thread());
+    }
+}
+
 bool held_is_pending(const struct thread *thread)
 {
     /* A thread says that it accepts, then looks here; a keeper fills this, then looks for such a
@@ -75,14 +93,9 @@ bool held_is_nudge(const siginfo_t *info)
     return info->si_code == SI_QUEUE && info->si_value.sival_ptr == &nudge_cookie;
 }
 
-/* Gives the signal back to the kernel, and really blocks it. The thread is not sampled again until
- * it next changes its mask. */
-static void park(struct thread *thread, const siginfo_t *info, ucontext_t *context)
+/* Gives the signal back to the kernel, and really blocks it in the interrupted code. */
+static void give_back(struct thread *thread, const siginfo_t *info, ucontext_t *context)
 {
-    sampler_suspend(&thread->sampler);
-    sys_discard_signal(SIGNAL_BIT(session.signal));
-    thread->is_parked = true;
-    session_count(REC_MISHAP_SIGNAL_LENT);
     *mask_bits(&context->uc_sigmask) |= SIGNAL_BIT(session.signal);
     if (info->si_code == SI_TKILL)
         SYS(rt_tgsigqueueinfo, session.pid, thread->sampler.track.tid, session.signal, info);
@@ -90,10 +103,39 @@ static void park(struct thread *thread, const siginfo_t *info, ucontext_t *conte
         SYS(kill, session.pid, session.signal);
 }
 
+/* Also stops the clocks, whose signals the host would find in the kernel beside its own. The thread
+ * is sampled again once it is seen to have taken the signal. */
+static void park(struct thread *thread, const siginfo_t *info, ucontext_t *context)
+{
+    uint64_t ours = SIGNAL_BIT(session.signal);
+    siginfo_t next;
+    bool has_next;
+    sampler_suspend(&thread->sampler);
+    do
+        has_next = SYS(rt_sigtimedwait, &ours, &next, &(struct timespec){0}, sizeof ours) > 0;
+    while (has_next && sampler_absorb(&thread->sampler, &next));
+    thread->is_parked = true;
+    session_count(REC_MISHAP_SIGNAL_LENT);
+    give_back(thread, info, context);
+    if (has_next)
+        give_back(thread, &next, context);
+}
+
+void held_unpark(struct thread *thread)
+{
+    if (EXCHANGE(thread->is_parked, false))
+        sampler_resume(&thread->sampler);
+}
+
 void held_keep(struct thread *thread, const siginfo_t *info, ucontext_t *context)
 {
+    /* A block that no wrapper saw, such as a handler's, will end unseen too. */
+    if (!thread->is_blocking && session_is_ours()) {
+        give_back(thread, info, context);
+        return;
+    }
     if (!held_is_nudge(info)) {
-        if (LOAD(has_signalfd) && session_is_ours()) {
+        if ((LOAD(has_signalfd) || held_signals_queue()) && session_is_ours()) {
             park(thread, info, context);
             return;
         }
@@ -102,7 +144,8 @@ void held_keep(struct thread *thread, const siginfo_t *info, ucontext_t *context
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     for (struct thread *other = threads_first(); other; other = other->next)
         if (other != thread && LOAD(other->is_running) &&
-            (LOAD(other->is_waiting) || !LOAD(other->blocked_with))) {
+            (LOAD(other->is_waiting) || !LOAD(other->is_blocking)) &&
+            LOAD(held_for_process.state) == FULL) {
             held_offer(other);
             return;
         }

@@ -12,6 +12,15 @@ void held_after_fork(struct thread *thread);
 /* From the handler: keeps `info`, which may be a nudge, for a thread that will accept it. */
 void held_keep(struct thread *thread, const siginfo_t *info, ucontext_t *context);
 
+/* Whether ours is a real-time signal, whose count and order only the kernel can keep. */
+bool held_signals_queue(void);
+
+/* Restarts the clocks, if they were stopped so that the kernel could hold a signal. */
+void held_unpark(struct thread *thread);
+
+/* The host now ignores the signal. */
+void held_discard_all(void);
+
 bool held_is_pending(const struct thread *thread);
 
 /* Nudges `thread` if a signal is held for it or for the process. */

@@ -2,7 +2,10 @@
 
 #include <linux/audit.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "sys/cpu.h"
 
@@ -133,4 +136,24 @@ bool sandbox_allows(long number, const long arguments[6])
         if (i == COUNT_OF(filters) || !sandbox_filter_allows(&filters[i], number, arguments))
             return false;
     return true;
+}
+
+bool sandbox_survives(long number, const long arguments[6])
+{
+    if (SYS(prctl, PR_GET_SECCOMP) != SECCOMP_MODE_FILTER)
+        return true;
+    /* With no exit signal, the child is hidden from the host's SIGCHLD handler and its waits. */
+    uint64_t mask = sys_mask_signals(SIG_BLOCK, ALL_SIGNALS);
+    long child = sandbox_allows(SYS_wait4, (long[6]){0}) ? SYS(clone, CLONE_FILES) : -1;
+    if (child == 0) {
+        const long *a = arguments;
+        SYS(prctl, PR_SET_DUMPABLE, 0);
+        sys_call(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+        cpu_syscall(SYS_exit_group, 0, 0, 0, 0, 0, 0);
+    }
+    int status = -1;
+    if (child > 0)
+        SYS(wait4, child, &status, __WCLONE, NULL);
+    sys_mask_signals(SIG_SETMASK, mask);
+    return status == 0;
 }

@@ -17,4 +17,8 @@ void sandbox_add(const struct sock_fprog *filter);
 bool sandbox_allows(long number, const long arguments[6]);
 bool sandbox_filter_allows(const struct sock_fprog *filter, long number, const long arguments[6]);
 
+/* The same for filters that the process was born with, which cannot be read: if there are any,
+ * a child process makes the call first. */
+bool sandbox_survives(long number, const long arguments[6]);
+
 #endif

@@ -61,6 +61,9 @@ void *sys_map(size_t size);
 /* A clock's reading in nanoseconds, or 0. The wall clocks take no system call. */
 uint64_t sys_clock_ns(clockid_t clock);
 
+/* Reading the cycle counter is about to fault, so the wall clocks make do with whole ticks. */
+void sys_forgo_cycle_counter(void);
+
 /* The soft limit on `resource`; UINT64_MAX if there is none, 0 if it cannot be had. */
 uint64_t sys_limit(int resource);
 

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "host/actions.h"
+#include "host/altstack.h"
+#include "host/fork.h"
 #include "host/masks.h"
 #include "host/next.h"
 #include "sample/session.h"
@@ -27,6 +29,8 @@ static void enter_sandbox(const struct sock_fprog *filter)
 {
     if (!session_is_ours())
         return;
+    if (!filter)
+        sys_forgo_cycle_counter();
     session_update_usage();
     arena_reserve(&session.arena, SANDBOX_RESERVE);
     session_count(REC_MISHAP_SANDBOXED);
@@ -38,6 +42,8 @@ static void enter_sandbox(const struct sock_fprog *filter)
 static void before_prctl(const long *arguments)
 {
     const struct sock_fprog *filter = (const void *)arguments[2];
+    if (arguments[0] == PR_SET_TSC && arguments[1] == PR_TSC_SIGSEGV)
+        sys_forgo_cycle_counter();
     if (arguments[0] != PR_SET_SECCOMP)
         return;
     if (arguments[1] == SECCOMP_MODE_STRICT)
@@ -97,12 +103,9 @@ static __attribute__((noinline)) long change_mask(int how, const uint64_t *set, 
                                                   long size)
 {
     struct thread *thread = this_thread();
-    uint64_t ours = SIGNAL_BIT(session.signal), real = sys_mask_signals(SIG_BLOCK, 0);
-    bool had_blocked = masks_host_blocks(thread, real);
-    if (had_blocked)
-        sys_mask_signals(SIG_BLOCK, ours);
+    masks_bequeath();
     long result = NEXT(syscall)(SYS_rt_sigprocmask, how, set, before, size);
-    masks_believe(thread, sys_mask_signals(SIG_BLOCK, 0));
+    masks_adopt(thread);
     masks_admit_signal(thread);
     return result;
 }
@@ -119,11 +122,15 @@ EXPORT long wrap_syscall(long number, long a, long b, long c, long d, long e,
 
 long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
+    if (fork_is_call(number, a, b))
+        return fork_by_call(number, a, b, c, d, e);
     if (number == SYS_prctl || number == SYS_seccomp)
         before_sandbox_call(number, a, b, c);
     if (number == SYS_rt_sigaction && actions_is_ours((int)a) && d == sizeof(uint64_t))
         return change_action((int)a, (const void *)b, (void *)c);
     if (number == SYS_rt_sigprocmask && this_thread() && (unsigned)a <= SIG_SETMASK)
         return change_mask((int)a, (const void *)b, (void *)c, d);
+    if (number == SYS_sigaltstack && this_thread())
+        return altstack_change((const void *)a, (void *)b);
     return ((__typeof__(&wrap_syscall))next_find(NEXT_syscall))(number, a, b, c, d, e, f);
 }

@@ -78,6 +78,25 @@ EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *before)
     return change_mask(how, set, before);
 }
 
+/* A context that libc saved has a real mask already; one that the host filled in may not. */
+static const ucontext_t *with_real_mask(const ucontext_t *context)
+{
+    uint64_t *mask = mask_bits(&context->uc_sigmask);
+    if (this_thread() && *mask != masks_to_real(*mask))
+        *mask = masks_to_real(*mask);
+    return context;
+}
+
+EXPORT int setcontext(const ucontext_t *context)
+{
+    return NEXT(setcontext)(with_real_mask(context));
+}
+
+EXPORT int swapcontext(ucontext_t *saved, const ucontext_t *context)
+{
+    return NEXT(swapcontext)(saved, with_real_mask(context));
+}
+
 /* System V's and BSD's. */
 
 static int change_one(int how, int number, sigset_t *before)

@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/signalfd.h>
+#include <unistd.h>
 
 #include "host/held.h"
 #include "host/masks.h"
@@ -13,7 +14,7 @@
 
 static bool names_ours(const sigset_t *set)
 {
-    return this_thread() && (*mask_bits(set) & SIGNAL_BIT(session.signal));
+    return this_thread() && set && (*mask_bits(set) & SIGNAL_BIT(session.signal));
 }
 
 static int wait_for_hosts_signal(struct thread *thread, const sigset_t *set, siginfo_t *info,
@@ -38,10 +39,13 @@ static int wait_for(const sigset_t *set, siginfo_t *info, const struct timespec 
         return NEXT(sigtimedwait)(set, info, timeout);
     struct thread *thread = this_thread();
     siginfo_t ignored;
-    sys_mask_signals(SIG_BLOCK, SIGNAL_BIT(session.signal)); /* or a nudge could come too early */
+    /* A nudge must not come before the wait. */
+    uint64_t real = sys_mask_signals(SIG_BLOCK, SIGNAL_BIT(session.signal));
+    bool was_blocking = masks_host_blocks(thread, real);
     STORE(thread->is_waiting, true);
     int number = wait_for_hosts_signal(thread, set, info ? info : &ignored, timeout);
     STORE(thread->is_waiting, false);
+    STORE(thread->is_blocking, was_blocking);
     masks_admit_signal(thread);
     return number;
 }
@@ -86,22 +90,38 @@ EXPORT int signalfd(int fd, const sigset_t *set, int flags)
     return NEXT(signalfd)(fd, set, flags);
 }
 
-/* Makes `call`, in which `mask` is the temporary mask. Most hosts give none. */
-#define WAIT_UNDER_MASK(call)       \
-    if (!mask)                      \
-        return call;                \
-    struct mask_swap swap;          \
-    mask = masks_swap(&swap, mask); \
-    int result = call;              \
-    masks_swap_back(&swap);         \
-    return result
+/* A thread that has lent the signal to a signalfd can be sampled again once that is read. */
+EXPORT ssize_t read(int fd, void *buffer, size_t size)
+{
+    if (!this_thread() || !this_thread()->is_parked)
+        return NEXT(read)(fd, buffer, size);
+    ssize_t result = NEXT(read)(fd, buffer, size);
+    if (this_thread()->is_parked && session_is_ours())
+        masks_admit_signal(this_thread());
+    return result;
+}
+
+/* Makes `call`, in which `mask` is the temporary mask. */
+#define WAIT_UNDER_GIVEN_MASK(call)                           \
+    int host_errno = errno;                                   \
+    for (const sigset_t *hosts = mask;; errno = host_errno) { \
+        struct mask_swap swap;                                \
+        masks_swap(&swap, hosts);                             \
+        mask = &swap.real;                                    \
+        int result = call;                                    \
+        if (masks_swap_back(&swap, result))                   \
+            return result;                                    \
+    }
+
+/* Most hosts give none. */
+#define WAIT_UNDER_MASK(call) \
+    if (!mask)                \
+        return call;          \
+    WAIT_UNDER_GIVEN_MASK(call)
 
 EXPORT int sigsuspend(const sigset_t *mask)
 {
-    struct mask_swap swap;
-    int result = NEXT(sigsuspend)(masks_swap(&swap, mask));
-    masks_swap_back(&swap);
-    return result;
+    WAIT_UNDER_GIVEN_MASK(NEXT(sigsuspend)(mask));
 }
 
 EXPORT int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout,
