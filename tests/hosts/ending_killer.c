@@ -1,7 +1,7 @@
-/* ending_killer SEED COMMAND...: kills a profiled command at a random moment after its first
- * signal. Prints the least and the most periods that its recording in $STIPPLE_OUT may then hold:
- * all that ever entered a ring, less one sample for each thread. It sees them all, as it traces the
- * command and looks at the rings before each signal. */
+/* ending_killer SEED COMMAND...: kills a profiled command at a random moment. Prints the least and
+ * the most periods that its recording in $STIPPLE_OUT may then hold: all that ever entered a ring,
+ * less one sample for each thread. It traces the command, and looks at the rings before each
+ * signal, so it misses none. */
 #include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
@@ -13,7 +13,9 @@
 #include "../../preload/format.h"
 #include "host.h"
 
-#define LONGEST_LIFE_US 30000
+/* The fuse is lit after some periods, so that a busy machine does not make every life short. */
+#define MOST_PERIODS 400
+#define LONGEST_FUSE_US 1000
 #define MOST_RINGS 16
 
 static pid_t victim;
@@ -69,7 +71,8 @@ int main(int count, char **arguments)
 {
     CHECK(count > 2 && signal(SIGALRM, strike) != SIG_ERR);
     uint64_t random = strtoull(arguments[1], NULL, 10) * 0x9e3779b97f4a7c15U >> 32;
-    struct itimerval life = {.it_value.tv_usec = 1 + (long)(random % LONGEST_LIFE_US)};
+    struct itimerval fuse = {.it_value.tv_usec = 1 + (long)(random % LONGEST_FUSE_US)};
+    uint64_t life = 1 + random / LONGEST_FUSE_US % MOST_PERIODS;
     CHECK((victim = fork()) >= 0);
     if (victim == 0) {
         CHECK(ptrace(PTRACE_TRACEME, 0, 0, 0) == 0);
@@ -84,12 +87,14 @@ int main(int count, char **arguments)
             ptrace(PTRACE_SETOPTIONS, thread, 0, PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL);
             signal = 0;
         }
-        if (signal && !recording) {
+        if (signal && !recording)
             map_recording();
-            CHECK(setitimer(ITIMER_REAL, &life, NULL) == 0);
-        }
         if (signal)
             count_new_samples();
+        if (periods >= life) {
+            CHECK(setitimer(ITIMER_REAL, &fuse, NULL) == 0);
+            life = UINT64_MAX;
+        }
         ptrace(PTRACE_CONT, thread, 0, signal);
     }
     CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL && recording);
