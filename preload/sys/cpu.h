@@ -40,6 +40,10 @@ enum cpu_call cpu_call_before(uint64_t return_address, unsigned room, uint64_t *
  * or 0. The CPU_STUB_SIZE bytes there must be readable. */
 uint64_t cpu_stub_pointer(uint64_t address);
 
+/* How far the plain prologue at `address` lowers SP; too little if it is not plain. The
+ * CPU_PROLOGUE_SIZE bytes there must be readable. */
+uint64_t cpu_prologue_depth(uint64_t address);
+
 /* Calls `function(argument)` on the stack that ends at `top`, which is aligned to 16. */
 void cpu_call_on_stack(void *argument, void (*function)(void *), void *top);
 

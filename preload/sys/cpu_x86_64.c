@@ -44,11 +44,40 @@ enum cpu_call cpu_call_before(uint64_t return_address, unsigned room, uint64_t *
     return CPU_NO_CALL;
 }
 
+static const uint8_t *past_endbr(const uint8_t *code)
+{
+    return code[0] == 0xf3 && code[1] == 0x0f && code[2] == 0x1e ? code + 4 : code;
+}
+
+uint64_t cpu_prologue_depth(uint64_t address)
+{
+    const uint8_t *code = past_endbr((const uint8_t *)address);
+    for (uint64_t depth = 0;;) {
+        if ((uint64_t)code - address > CPU_PROLOGUE_SIZE - 8)
+            return depth;
+        bool is_wide = (code[0] & 0xf8) == 0x48;
+        code += (code[0] & 0xf0) == 0x40; /* REX */
+        if ((code[0] & 0xf8) == 0x50) {   /* push */
+            depth += 8;
+            code++;
+        } else if ((code[0] & 0xf8) == 0xb8) { /* mov of a constant */
+            code += is_wide ? 9 : 5;
+        } else if ((code[0] == 0x89 || code[0] == 0x31) && code[1] >= 0xc0) { /* mov, xor */
+            code += 2;
+        } else if ((code[0] == 0x83 || code[0] == 0x81) && code[1] == 0xec) { /* sub from SP */
+            uint32_t size;
+            __builtin_memcpy(&size, code + 2, sizeof size);
+            return depth + (code[0] == 0x83 ? (uint8_t)size : size);
+        } else {
+            return depth;
+        }
+    }
+}
+
 uint64_t cpu_stub_pointer(uint64_t address)
 {
-    const uint8_t *code = (const uint8_t *)address;
-    code += code[0] == 0xf3 && code[1] == 0x0f && code[2] == 0x1e ? 4 : 0; /* endbr64 */
-    code += code[0] == 0xf2;                                               /* bnd */
+    const uint8_t *code = past_endbr((const uint8_t *)address);
+    code += code[0] == 0xf2; /* bnd */
     int32_t distance;
     __builtin_memcpy(&distance, code + 2, sizeof distance);
     return code[0] == 0xff && code[1] == 0x25 ? (uint64_t)(code + 6 + distance) : 0;

@@ -15,6 +15,7 @@ enum {
     CPU_RED_ZONE = 128, /* bytes below SP that no signal overwrites */
     CPU_CALL_SIZE = 7,
     CPU_STUB_SIZE = 11,
+    CPU_PROLOGUE_SIZE = 64,
 };
 
 /* Return addresses are not signed here. */

@@ -103,10 +103,14 @@ static uint64_t function_of(uint64_t address)
                : 0;
 }
 
+static bool can_read_code(uint64_t address, uint64_t size)
+{
+    return modules_find(address) && sys_can_read(address) && sys_can_read(address + size - WORD);
+}
+
 static uint64_t past_stub(uint64_t target, struct memory *memory)
 {
-    if (modules_find(target) && sys_can_read(target) &&
-        sys_can_read(target + CPU_STUB_SIZE - WORD)) {
+    if (can_read_code(target, CPU_STUB_SIZE)) {
         uint64_t pointer = cpu_stub_pointer(target);
         if (pointer)
             memory_read(memory, pointer, &target);
@@ -132,6 +136,15 @@ static enum aim aim_of(uint64_t return_address, const struct frame *callee, stru
     if (function_of(target) != function_of(address))
         return ELSEWHERE;
     return address - target < LARGEST_FUNCTION ? HERE : ELSEWHERE;
+}
+
+/* Whether the target of this direct call begins by lowering SP by `depth`. */
+static bool prologue_fits(uint64_t return_address, uint64_t depth, struct memory *memory)
+{
+    uint64_t target = 0;
+    call_before(return_address, &target);
+    target = past_stub(target, memory);
+    return can_read_code(target, CPU_PROLOGUE_SIZE) && cpu_prologue_depth(target) == depth;
 }
 
 /* What lies on the stack above SP. */
@@ -160,13 +173,19 @@ static struct scan scan_stack(const struct frame *frame, struct memory *memory, 
             continue;
         bool is_on_top = slot == sp && frame->is_interrupted;
         struct frame caller = frame_of_caller(pc, slot + WORD, fp);
-        enum verdict verdict = is_on_top && aim == HERE ? CONFIRMED : ask_tables(caller, memory);
+        if (is_on_top && aim == HERE)
+            return (struct scan){CERTAIN, caller};
+        enum verdict verdict = ask_tables(caller, memory);
+        if (aim == HERE && verdict != REFUTED && prologue_fits(pc, slot - sp, memory))
+            return (struct scan){CERTAIN, caller};
+        if (scan.finding == UNKNOWN)
+            continue;
         if (verdict == REFUTED && aim == HERE && !has_record && find_pushed_fp(&caller, sp, memory))
             verdict = CONFIRMED;
         if (verdict == CONFIRMED && (aim == HERE || (aim == ANYWHERE && is_on_top)))
             return (struct scan){CERTAIN, caller};
         if (verdict == UNTESTED && (!has_record || (is_on_top && aim == ANYWHERE)))
-            return (struct scan){.finding = UNKNOWN};
+            scan.finding = UNKNOWN;
         if (verdict == CONFIRMED && scan.finding == NOTHING &&
             (!has_record || may_own_record(caller, memory)))
             scan = (struct scan){aim == ANYWHERE ? LIKELY : UNLIKELY, caller};

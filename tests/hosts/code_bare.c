@@ -48,11 +48,16 @@ static KEPT void litter(int levels)
             CHECK(name(STEPS, callback) == 7); \
         }                                      \
     }
-CALLER(frameless)
-CALLER(framed) CALLER(roomy) CALLER(calling) CALLER(junk_in_rbp) CALLER(omits_pushes)
-    CALLER(claims_rbp) CALLER(claims_megabytes)
+CALLER(frameless);
+CALLER(framed);
+CALLER(roomy);
+CALLER(calling);
+CALLER(junk_in_rbp);
+CALLER(omits_pushes);
+CALLER(claims_rbp);
+CALLER(claims_megabytes);
 
-        static counter *original;
+static counter *original;
 static int protection = PROT_READ | PROT_EXEC;
 static int litter_levels;
 
@@ -72,16 +77,21 @@ static KEPT void generates(void)
 
 KEPT int main(int argc, char **argv)
 {
-    MODE(calls_frameless)
-    MODE(calls_framed) MODE(calls_roomy) MODE(calls_calling) MODE(calls_junk_in_rbp)
-        MODE(calls_omits_pushes) MODE(calls_claims_rbp) MODE(calls_claims_megabytes)
-            CHECK(argc > 2);
+    MODE(calls_frameless);
+    MODE(calls_framed);
+    MODE(calls_roomy);
+    MODE(calls_calling);
+    MODE(calls_junk_in_rbp);
+    MODE(calls_omits_pushes);
+    MODE(calls_claims_rbp);
+    MODE(calls_claims_megabytes);
+    CHECK(argc > 2);
     original = strcmp(argv[2], "frameless") == 0 ? frameless
                : strcmp(argv[2], "framed") == 0  ? framed
                : strcmp(argv[2], "roomy") == 0   ? roomy
                                                  : calling;
     protection = argc > 3 ? PROT_EXEC : protection;
     litter_levels = original == roomy ? 20 : 0;
-    MODE(generates)
+    MODE(generates);
     return 2;
 }

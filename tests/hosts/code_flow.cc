@@ -146,7 +146,14 @@ static KEPT void recurses()
 
 KEPT int main(int argc, char **argv)
 {
-    MODE(throws)
-    MODE(jumps) MODE(switches) MODE(lists_libraries) MODE(traces_itself) MODE(reads_the_clock)
-        MODE(formats_numbers) MODE(realigns) MODE(recurses) return 2;
+    MODE(throws);
+    MODE(jumps);
+    MODE(switches);
+    MODE(lists_libraries);
+    MODE(traces_itself);
+    MODE(reads_the_clock);
+    MODE(formats_numbers);
+    MODE(realigns);
+    MODE(recurses);
+    return 2;
 }

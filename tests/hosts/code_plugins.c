@@ -114,7 +114,13 @@ static KEPT void ends_a_thread(void)
 KEPT int main(int argc, char **argv)
 {
     paths = argv + 2;
-    MODE(loads_one)
-    MODE(loads_apart) MODE(loads_a_sibling) MODE(alternates) MODE(rewrites) MODE(loads_thousands)
-        MODE(unloads_under_threads) MODE(ends_a_thread) return 2;
+    MODE(loads_one);
+    MODE(loads_apart);
+    MODE(loads_a_sibling);
+    MODE(alternates);
+    MODE(rewrites);
+    MODE(loads_thousands);
+    MODE(unloads_under_threads);
+    MODE(ends_a_thread);
+    return 2;
 }

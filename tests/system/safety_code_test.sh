@@ -173,6 +173,15 @@ test_libraries_without_usable_tables_on_each_clock() {
     done
 }
 
+test_program_without_tables_on_each_clock() {
+    compile bare code_plugins.c -fno-asynchronous-unwind-tables
+    run_both ./bare loads_one "$PLUGIN"
+    assert_only ';first(;|$)' "($CUT(loads_one;)?|;main;loads_one;)(run_plugin;)?work;first"
+    compile bare segments.c -fno-asynchronous-unwind-tables
+    run_both ./bare
+    assert_share 35 '^_start;.*;main;in_text' 65
+}
+
 test_frame_pointers_stand_in_for_tables_on_each_clock() {
     plugin bare.so -fno-asynchronous-unwind-tables -fno-omit-frame-pointer
     run_both code_plugins loads_one ./bare.so
