@@ -16,7 +16,8 @@ void track_rename(struct track *track, const char *name)
 {
     struct rec_thread *record = LOAD(track->record);
     for (size_t i = 0; record && i < sizeof record->name; i++)
-        record->name[i] = *name ? *name++ : '\0';
+        if ((record->name[i] = *name))
+            name++;
 }
 
 static bool add_record(struct track *track)

@@ -4,10 +4,22 @@
 
 #include "thread_host.h"
 
+/* Asks the CPU clock only once the wall clock says that it may be time; see spin. */
+static bool has_spent(double ms, double start_ms, double *ask_at_ms)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    double now_ms = (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+    if (now_ms < *ask_at_ms)
+        return false;
+    *ask_at_ms = now_ms + 15;
+    return thread_cpu_ms() - start_ms >= ms;
+}
+
 static KEPT void *allocates(void *unused)
 {
     char *blocks[64] = {0};
-    for (double end = thread_cpu_ms() + 40; thread_cpu_ms() < end;)
+    for (double start_ms = thread_cpu_ms(), ask_at_ms = 0; !has_spent(40, start_ms, &ask_at_ms);)
         for (size_t i = 0; i < 4096; i++) {
             char **block = &blocks[i % 64];
             CHECK(!*block || **block == (char)(i % 64));

@@ -137,7 +137,7 @@ test_other_allocators_on_each_clock() {
     for allocator in libjemalloc.so.2 libtcmalloc_minimal.so.4; do
         for PRELOAD in "$allocator $LIBRARY" "$LIBRARY $allocator"; do
             unchanged "$HOSTS/thread_allocates"
-            assert_ms 250 ';(start_thread|main);allocates' 450
+            assert_ms 250 ';(start_thread|main);allocates' 520
         done
     done
 }
