@@ -76,7 +76,7 @@ __asm__(".pushsection .text\n"
 static KEPT void *allocate(void *unused)
 {
     for (size_t i = 0; !is_done; i++) {
-        void *volatile block = malloc(i % 300 * 1000);
+        void *volatile block = malloc(1 + i % 300 * 1000);
         count_down_under(stale_address, 20000);
         free(block);
     }
