@@ -88,6 +88,23 @@ void held_offer(struct thread *thread)
         SYS(rt_tgsigqueueinfo, session.pid, thread->sampler.track.tid, session.signal, &nudge);
 }
 
+bool held_send(pthread_t id)
+{
+    if (LOAD(has_signalfd) || held_signals_queue() || !session_is_ours())
+        return false;
+    struct thread *thread = threads_first();
+    while (thread && !(LOAD(thread->is_running) && thread->id == id))
+        thread = thread->next;
+    if (!thread || thread == this_thread())
+        return false;
+    siginfo_t info = {.si_signo = session.signal, .si_code = SI_TKILL};
+    info.si_pid = session.pid;
+    info.si_uid = (uid_t)SYS(getuid);
+    put(&thread->held, &info);
+    held_offer(thread);
+    return true;
+}
+
 bool held_is_nudge(const siginfo_t *info)
 {
     return info->si_code == SI_QUEUE && info->si_value.sival_ptr == &nudge_cookie;
@@ -97,7 +114,7 @@ bool held_is_nudge(const siginfo_t *info)
 static void give_back(struct thread *thread, const siginfo_t *info, ucontext_t *context)
 {
     *mask_bits(&context->uc_sigmask) |= SIGNAL_BIT(session.signal);
-    if (info->si_code == SI_TKILL)
+    if (info->si_code == SI_TKILL || held_is_nudge(info))
         SYS(rt_tgsigqueueinfo, session.pid, thread->sampler.track.tid, session.signal, info);
     else if (SYS(rt_sigqueueinfo, thread->sampler.track.tid, session.signal, info) != 0)
         SYS(kill, session.pid, session.signal);

@@ -26,6 +26,10 @@ bool held_is_pending(const struct thread *thread);
 /* Nudges `thread` if a signal is held for it or for the process. */
 void held_offer(struct thread *thread);
 
+/* Sends the host's signal to another thread by way of a nudge, and returns whether it could.
+ * The kernel drops either if a sample is pending there, but that sample finds what is held. */
+bool held_send(pthread_t id);
+
 bool held_is_nudge(const siginfo_t *info);
 
 /* Moves such a signal into `info`, if there is one. `thread` may be NULL. */

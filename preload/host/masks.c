@@ -169,10 +169,10 @@ void masks_note_sample(struct thread *thread, const ucontext_t *context)
     uint64_t real = *mask_bits(&context->uc_sigmask);
     /* Only a wait's own mask lets a signal through that the context blocks. Had a handler of the
      * host's been started first, the context would be that handler's. */
-    if (real & our_bit())
+    if (real & our_bit()) {
         thread->was_woken_by_sample = true;
-    else if (thread->is_blocking && !masks_host_blocks(thread, real)) {
-        believe(thread, 0); /* by a jump, or a handler's return */
+    } else if (!masks_host_blocks(thread, real)) {
+        believe(thread, 0); /* a jump or a handler's return may have unblocked it */
         held_offer(thread);
     }
 }

@@ -9,7 +9,7 @@
 /* clang-format off */
 #define NEXT_FUNCTIONS(X)                                                                         \
     X(__libc_start_main) X(_exit) X(_Fork) X(clone) X(execve) X(execvpe) X(execveat) X(fexecve)   \
-    X(posix_spawn) X(posix_spawnp) X(pthread_create) X(sigaction) X(signal) X(sigaltstack)        \
+    X(posix_spawn) X(posix_spawnp) X(pthread_create) X(sigaction) X(pthread_kill) X(signal) X(sigaltstack)        \
     X(pthread_sigmask) X(sigtimedwait) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait)           \
     X(epoll_pwait2) X(read) X(prctl) X(on_exit) X(syscall) X(daemon) X(system) X(popen) X(thrd_create)    \
     X(timer_create) X(mq_notify) X(getaddrinfo_a) X(aio_read) X(aio_write) X(aio_fsync)           \

@@ -3,6 +3,7 @@
 
 #include "host/actions.h"
 #include "host/altstack.h"
+#include "host/held.h"
 #include "host/masks.h"
 #include "host/next.h"
 
@@ -76,6 +77,11 @@ static int change_mask(int how, const sigset_t *set, sigset_t *before)
 EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *before)
 {
     return change_mask(how, set, before);
+}
+
+EXPORT int pthread_kill(pthread_t id, int number)
+{
+    return actions_is_ours(number) && held_send(id) ? 0 : NEXT(pthread_kill)(id, number);
 }
 
 /* A context that libc saved has a real mask already; one that the host filled in may not. */

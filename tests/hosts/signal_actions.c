@@ -1,5 +1,6 @@
 /* Sets actions, among them that of the sampling signal, and counts what arrives. */
 #include <poll.h>
+#include <semaphore.h>
 #include <setjmp.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -114,7 +115,7 @@ static KEPT void leaves_handlers(void)
         if (!sigsetjmp(place, 1))
             raise(chosen);
         CHECK(handled == round);
-        work(WORK_MS / 10);
+        work(WORK_MS / 10.0);
     }
 }
 
@@ -139,6 +140,39 @@ static KEPT void dies_by_default(void)
     work(WORK_MS);
 }
 
-MAIN(SCENARIO(resets_all), SCENARIO(owns_itimer), SCENARIO(counts_its_own),
-     SCENARIO(keeps_one_pending), SCENARIO(queues_many), SCENARIO(leaves_handlers),
-     SCENARIO(works_in_handler), SCENARIO(dies_by_default))
+#define ROUNDS 1000
+
+static sem_t arrived;
+
+static void announce(int number)
+{
+    (void)number;
+    sem_post(&arrived);
+}
+
+static void *send_many(void *target)
+{
+    for (; handled < ROUNDS; handled++) {
+        struct timespec limit = {.tv_sec = time(NULL) + 10};
+        usleep(20);
+        CHECK(pthread_kill(*(pthread_t *)target, chosen) == 0);
+        CHECK(sem_timedwait(&arrived, &limit) == 0);
+    }
+    return NULL;
+}
+
+/* The kernel drops a thread's signal if one of that number is pending, such as a sample. */
+static KEPT void hears_another_thread(void)
+{
+    pthread_t self = pthread_self(), sender;
+    sem_init(&arrived, 0, 0);
+    signal(chosen, announce);
+    CHECK(pthread_create(&sender, NULL, send_many, &self) == 0);
+    while (handled < ROUNDS)
+        churn(100000);
+    CHECK(pthread_join(sender, NULL) == 0 && sem_trywait(&arrived) == -1);
+}
+
+MAIN(SCENARIO(hears_another_thread), SCENARIO(resets_all), SCENARIO(owns_itimer),
+     SCENARIO(counts_its_own), SCENARIO(keeps_one_pending), SCENARIO(queues_many),
+     SCENARIO(leaves_handlers), SCENARIO(works_in_handler), SCENARIO(dies_by_default))

@@ -79,19 +79,19 @@ static inline void handle(int number, void (*handler)(int), int flags, sigset_t 
     CHECK(sigaction(number, &action, NULL) == 0);
 }
 
-#define MAIN(...)                                             \
-    int main(int argc, char **argv)                           \
-    {                                                         \
-        static const struct scenario all[] = {__VA_ARGS__};   \
-        CHECK(errno == 0 && argc > 1);                        \
-        arguments = argv;                                     \
-        chosen = argc > 2 ? atoi(argv[2]) : SIGURG;           \
-        for (size_t i = 0; i < sizeof all / sizeof *all; i++) \
-            if (strcmp(all[i].name, argv[1]) == 0) {          \
-                all[i].run();                                 \
-                return 0;                                     \
-            }                                                 \
-        return 2;                                             \
+#define MAIN(...)                                                    \
+    int main(int argc, char **argv)                                  \
+    {                                                                \
+        static const struct scenario all[] = {__VA_ARGS__};          \
+        CHECK(errno == 0 && argc > 1);                               \
+        arguments = argv;                                            \
+        chosen = argc > 2 ? (int)strtol(argv[2], NULL, 10) : SIGURG; \
+        for (size_t i = 0; i < sizeof all / sizeof *all; i++)        \
+            if (strcmp(all[i].name, argv[1]) == 0) {                 \
+                all[i].run();                                        \
+                return 0;                                            \
+            }                                                        \
+        return 2;                                                    \
     }
 
 #endif

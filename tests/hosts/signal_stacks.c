@@ -33,7 +33,7 @@ static void check_stack(int flags)
 static KEPT void on_signal(int number)
 {
     check_stack(SS_ONSTACK);
-    work(WORK_MS / 10);
+    work(WORK_MS / 10.0);
     check_stack(SS_ONSTACK);
     handled++;
     if (number == SIGSEGV)

@@ -66,7 +66,7 @@ static KEPT void sleeps_until_alarm(void)
     signal(SIGALRM, count);
     for (int round = 1, number; round <= 15; round++) {
         set_mask(all);
-        work(WORK_MS / 15);
+        work(WORK_MS / 15.0);
         ring_soon();
         CHECK(sigwait(&all, &number) == 0 && number == SIGALRM);
         ring_soon();

@@ -62,6 +62,10 @@ test_owning_the_sampling_signal_on_each_clock() {
     works_in ';works_in_handler;.*;on_signal;work' actions works_in_handler
 }
 
+test_no_signal_from_another_thread_is_lost_on_each_clock() {
+    STIPPLE_HZ=10000 behaves actions hears_another_thread
+}
+
 test_owning_a_chosen_signal_on_each_clock() {
     export STIPPLE_SIGNAL=PROF
     owns PROF keeps_one_pending
