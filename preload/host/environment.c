@@ -9,6 +9,8 @@
 #include "sys/sys.h"
 #include "sys/text.h"
 
+#define PRELOAD "LD_PRELOAD="
+
 /* The entries are writable, as shells expect. */
 static struct {
     unsigned count;
@@ -35,6 +37,19 @@ static const char *find_in(const char *text, const char *part)
     return NULL;
 }
 
+static bool is_separator(char character)
+{
+    return character == ':' || character == ' ';
+}
+
+static size_t count_entries(char *const *environment)
+{
+    size_t count = 0;
+    while (environment[count])
+        count++;
+    return count;
+}
+
 struct lineage environment_read_lineage(char *const *environment)
 {
     const char *value = settings_lookup(environment, "STIPPLE_RUN");
@@ -45,10 +60,11 @@ struct lineage environment_read_lineage(char *const *environment)
         text_add_bytes(&text, value, colon ? (size_t)(colon - value) : strlen(value));
     uint64_t run, first_pid;
     if (!settings_parse_number(start, &run))
-        return (struct lineage){sys_clock_ns(CLOCK_MONOTONIC), true, strcmp(start, "warned") == 0};
+        return (struct lineage){sys_clock_ns(CLOCK_MONOTONIC), true, strcmp(start, "warned") == 0,
+                                false};
     bool is_first =
         colon && settings_parse_number(colon + 1, &first_pid) && first_pid == (uint64_t)SYS(getpid);
-    return (struct lineage){run, is_first, false};
+    return (struct lineage){run, is_first, false, true};
 }
 
 static struct text begin_entry(const char *name_and_sign)
@@ -72,9 +88,9 @@ static void plan_preload(char *const *environment)
     find_library();
     const char *list = settings_lookup(environment, "LD_PRELOAD");
     const char *ours = list && library_path[0] != '/' ? find_in(list, library_path) : NULL;
-    if (!ours || (ours != list && ours[-1] != ':' && ours[-1] != ' '))
+    if (!ours || (ours != list && !is_separator(ours[-1])))
         return;
-    struct text entry = begin_entry("LD_PRELOAD=");
+    struct text entry = begin_entry(PRELOAD);
     text_add_bytes(&entry, list, (size_t)(ours - list));
     const char *absolute = entry.data + entry.length;
     text_add_absolute(&entry, ours, strlen(library_path));
@@ -133,15 +149,13 @@ void environment_export(char **original)
     if (plan.count == 0 || !environ)
         return;
     char *added[COUNT_OF(plan.entries)];
-    size_t added_count = 0, count = 0;
+    size_t added_count = 0, count = count_entries(environ);
     for (unsigned i = 0; i < plan.count; i++)
         if (!replace(environ, plan.entries[i]))
             added[added_count++] = plan.entries[i];
     if (added_count == 0)
         return;
 
-    while (environ[count])
-        count++;
     size_t behind = environ == original ? auxiliary_size(environ + count) : 0;
     char **larger = sys_map((count + added_count + 1) * sizeof *larger + behind);
     if (!larger)
@@ -152,8 +166,41 @@ void environment_export(char **original)
     environ = larger;
 }
 
-bool environment_preloads_us(char *const *environment)
+struct preload_item environment_find_us(char *const *environment)
 {
     const char *list = settings_lookup(environment, "LD_PRELOAD");
-    return list && find_in(list, path_base_name(library_path));
+    const char *name = path_base_name(library_path), *start = list ? find_in(list, name) : NULL;
+    if (!start)
+        return (struct preload_item){0};
+    const char *end = start;
+    while (start > list && !is_separator(start[-1]))
+        start--;
+    while (*end && !is_separator(*end))
+        end++;
+    return (struct preload_item){list, start, end};
+}
+
+size_t environment_size_without_us(char *const *environment)
+{
+    return (count_entries(environment) + 1) * sizeof *environment + sizeof PRELOAD +
+           strlen(environment_find_us(environment).list);
+}
+
+char **environment_without_us(char *const *environment, void *room)
+{
+    struct preload_item ours = environment_find_us(environment);
+    char **copy = room;
+    struct text rest = text_in((char *)(copy + count_entries(environment) + 1),
+                               sizeof PRELOAD + strlen(ours.list));
+    text_add(&rest, PRELOAD);
+    text_add_bytes(&rest, ours.list,
+                   (size_t)(ours.start - ours.list) - (ours.start > ours.list && !*ours.end));
+    text_add(&rest, *ours.end ? ours.end + 1 : "");
+    for (; *environment; environment++)
+        if (*environment != ours.list - strlen(PRELOAD))
+            *copy++ = *environment;
+        else if (rest.length > strlen(PRELOAD))
+            *copy++ = rest.data;
+    *copy = NULL;
+    return room;
 }

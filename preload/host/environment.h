@@ -3,6 +3,7 @@
 #define STIPPLE_ENVIRONMENT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* What STIPPLE_RUN says: "START", "START:FIRST_PID" or "warned". */
@@ -10,6 +11,7 @@ struct lineage {
     uint64_t run;
     bool is_first;
     bool is_warned; /* an ancestor has already said why it runs unprofiled */
+    bool is_inherited;
 };
 
 struct lineage environment_read_lineage(char *const *environment);
@@ -22,7 +24,15 @@ void environment_plan_warned(char *const *environment);
  * `original` is the array that the kernel laid out. */
 void environment_export(char **original);
 
-/* Whether a program started with `environment` would load the library. */
-bool environment_preloads_us(char *const *environment);
+/* The library's place in the list of LD_PRELOAD; all NULL if it has none. */
+struct preload_item {
+    const char *list, *start, *end;
+};
+
+struct preload_item environment_find_us(char *const *environment);
+
+/* Copies an environment that names the library, less that name, into `room` of the given size. */
+size_t environment_size_without_us(char *const *environment);
+char **environment_without_us(char *const *environment, void *room);
 
 #endif

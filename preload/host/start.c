@@ -9,6 +9,7 @@
 
 #include "host/actions.h"
 #include "host/environment.h"
+#include "host/escapes.h"
 #include "host/finish.h"
 #include "host/folder.h"
 #include "host/fork.h"
@@ -100,8 +101,10 @@ static bool open_recording(const struct settings *settings, struct lineage linea
 {
     int result = folder_choose(settings->out, program);
     if (result == 0)
-        result = recording_create(settings, lineage.run, program, arguments);
-    if (result < 0 && !lineage.is_warned)
+        result = recording_create(settings, lineage, program, arguments);
+    bool is_in_report = lineage.is_inherited && escapes_is_foreseen(-result);
+    is_in_report |= !lineage.is_first && (result == -ENOSPC || result == -EDQUOT);
+    if (result < 0 && !lineage.is_warned && !is_in_report)
         MESSAGE("STIPPLE_OUT=", settings->out ? settings->out : folder_path(), ": ",
                 message_for_errno(-result),
                 "; expected a folder that can be written; running unprofiled");
@@ -132,7 +135,7 @@ static bool start(char **arguments, char **environment)
 
     /* Handlers that are registered first run last: after every library's destructor. */
     finish_init(&settings, lineage.is_first);
-    on_exit(finish_at_exit, NULL);
+    NEXT(on_exit)(finish_at_exit, NULL); /* a sanitizer in the program is not ready for it yet */
     __cxa_at_quick_exit(finish_at_quick_exit, NULL);
     STORE(session.is_sampling, true);
     if (actions_install()) {

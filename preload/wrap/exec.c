@@ -5,39 +5,50 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "host/environment.h"
+#include "host/escapes.h"
 #include "host/masks.h"
 #include "host/next.h"
 
+/* The copy is on the caller's stack, as a vfork child has no other memory of its own. */
+#define ADAPTED(environment, prospect)                                                           \
+    ((prospect) == PROSPECT_REJECTS_US                                                           \
+         ? environment_without_us(environment, alloca(environment_size_without_us(environment))) \
+         : (environment))
+
+/* `call` uses `environment`; the rest describes a struct program. */
+#define EXEC(call, ...)                                                              \
+    enum prospect prospect =                                                         \
+        escapes_foresee(&(struct program){.environment = environment, __VA_ARGS__}); \
+    environment = ADAPTED(environment, prospect);                                    \
+    struct exec_attempt attempt = exec_begin(prospect != PROSPECT_MISSING);          \
+    call;                                                                            \
+    return exec_failed(attempt)
+
 EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
 {
-    struct exec_attempt attempt = exec_begin(path, EXEC_AS_GIVEN, environment);
-    NEXT(execve)(path, arguments, environment);
-    return exec_failed(attempt);
+    EXEC(NEXT(execve)(path, arguments, environment), .path = path);
 }
 
 EXPORT int execvpe(const char *name, char *const arguments[], char *const environment[])
 {
-    struct exec_attempt attempt = exec_begin(name, EXEC_ON_PATH, environment);
-    NEXT(execvpe)(name, arguments, environment);
-    return exec_failed(attempt);
+    EXEC(NEXT(execvpe)(name, arguments, environment), .path = name, .is_on_path = true);
 }
 
 EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
 {
-    struct exec_attempt attempt = exec_begin(NULL, EXEC_AS_GIVEN, environment);
-    NEXT(fexecve)(fd, arguments, environment);
-    return exec_failed(attempt);
+    EXEC(NEXT(fexecve)(fd, arguments, environment), .path = "", .is_under_fd = true, .fd = fd);
 }
 
 EXPORT int execveat(int folder, const char *path, char *const arguments[],
                     char *const environment[], int flags)
 {
-    struct exec_attempt attempt =
-        exec_begin(folder == AT_FDCWD ? path : NULL, EXEC_AS_GIVEN, environment);
-    NEXT(execveat)(folder, path, arguments, environment, flags);
-    return exec_failed(attempt);
+    EXEC(NEXT(execveat)(folder, path, arguments, environment, flags), .path = path,
+         .is_under_fd = folder != AT_FDCWD, .fd = folder);
 }
 
 EXPORT int execv(const char *path, char *const arguments[])
@@ -85,18 +96,47 @@ LIST_EXEC(execl, execve, ENDS_WITH_NULL)
 LIST_EXEC(execle, execve, ENDS_WITH_ENVIRONMENT)
 LIST_EXEC(execlp, execvpe, ENDS_WITH_NULL)
 
-#define SPAWN(name, lookup)                                                                       \
-    EXPORT int name(pid_t *child, const char *program, const posix_spawn_file_actions_t *actions, \
-                    const posix_spawnattr_t *attributes, char *const arguments[],                 \
-                    char *const environment[])                                                    \
-    {                                                                                             \
-        exec_inspect(program, lookup, environment);                                               \
-        bool has_blocked = masks_bequeath();                                                      \
-        int error = NEXT(name)(child, program, actions, attributes, arguments, environment);      \
-        if (has_blocked)                                                                          \
-            masks_admit_signal(this_thread());                                                    \
-        return error;                                                                             \
+/* The child inherits the signal blocked, if the host believes it to be. */
+#define RETURN_SPAWNED(call)               \
+    bool has_blocked = masks_bequeath();   \
+    __auto_type result = call;             \
+    if (has_blocked)                       \
+        masks_admit_signal(this_thread()); \
+    return result
+
+#define SPAWN(name, searches)                                                                  \
+    EXPORT int name(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions, \
+                    const posix_spawnattr_t *attributes, char *const arguments[],              \
+                    char *const environment[])                                                 \
+    {                                                                                          \
+        struct program program = {                                                             \
+            .path = path, .environment = environment, .is_on_path = searches};                 \
+        environment = ADAPTED(environment, escapes_foresee(&program));                         \
+        RETURN_SPAWNED(NEXT(name)(child, path, actions, attributes, arguments, environment));  \
     }
 
-SPAWN(posix_spawn, EXEC_AS_GIVEN)
-SPAWN(posix_spawnp, EXEC_ON_PATH)
+SPAWN(posix_spawn, false)
+SPAWN(posix_spawnp, true)
+
+/* The shell takes the host's own environment, so that is where the library has to be left out. */
+static void before_shell(void)
+{
+    struct program shell = {.path = "/bin/sh", .environment = environ};
+    if (escapes_foresee(&shell) != PROSPECT_REJECTS_US)
+        return;
+    void *room = sys_map(environment_size_without_us(shell.environment));
+    if (room)
+        environ = environment_without_us(shell.environment, room);
+}
+
+EXPORT int system(const char *command)
+{
+    before_shell();
+    RETURN_SPAWNED(NEXT(system)(command));
+}
+
+EXPORT FILE *popen(const char *command, const char *mode)
+{
+    before_shell();
+    RETURN_SPAWNED(NEXT(popen)(command, mode));
+}

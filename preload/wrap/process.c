@@ -1,4 +1,6 @@
 /* The start and end of a process. */
+#include <sched.h>
+#include <stdarg.h>
 #include <unistd.h>
 
 #include "host/environment.h"
@@ -34,6 +36,42 @@ EXPORT pid_t _Fork(void)
     if (child == 0)
         fork_in_child();
     return child;
+}
+
+struct clone_start {
+    int (*function)(void *);
+    void *argument;
+};
+
+static int run_clone(void *argument)
+{
+    const struct clone_start *start = argument;
+    fork_in_child();
+    int status = start->function(start->argument);
+    finish(REC_EXITED);
+    return status;
+}
+
+EXPORT int clone(int (*function)(void *), void *top, int flags, void *argument, ...)
+{
+    va_list rest;
+    va_start(rest, argument);
+    void *parent_tid = va_arg(rest, void *), *tls = va_arg(rest, void *);
+    void *child_tid = va_arg(rest, void *);
+    va_end(rest);
+    /* The child reads its own copy of this frame. */
+    struct clone_start start = {function, argument};
+    if (function && fork_is_like((unsigned)flags)) {
+        fork_prepare();
+        function = run_clone;
+        argument = &start;
+    }
+    return NEXT(clone)(function, top, flags, argument, parent_tid, tls, child_tid);
+}
+
+EXPORT int daemon(int keeps_folder, int keeps_streams)
+{
+    return fork_daemon(keeps_folder, keeps_streams);
 }
 
 /* Without this, GCC's AddressSanitizer refuses to start behind any preloaded library. */

@@ -5,8 +5,10 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 /* The kernel's limits. */
@@ -26,9 +28,11 @@ static bool changes_user(const char *path)
 {
     struct stat file;
     struct statvfs mount;
-    return stat(path, &file) == 0 && statvfs(path, &mount) == 0 && !(mount.f_flag & ST_NOSUID) &&
+    return prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1 && stat(path, &file) == 0 &&
+           statvfs(path, &mount) == 0 && !(mount.f_flag & ST_NOSUID) &&
            (((file.st_mode & S_ISUID) && file.st_uid != getuid()) ||
-            ((file.st_mode & S_ISGID) && file.st_gid != getgid()));
+            ((file.st_mode & S_ISGID) && file.st_gid != getgid()) ||
+            (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
 }
 
 /* The loader has no interpreter either, but run as a command it does preload. */

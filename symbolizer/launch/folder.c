@@ -50,15 +50,20 @@ char *folder_prepare(const char *out, const char *program, GError **error)
     return path;
 }
 
+static char *path_of(const char *folder, const char *program, int pid, unsigned counter,
+                     const char *suffix)
+{
+    g_autofree char *stem = stem_of(program, pid, counter), *ending = defuse(g_strdup(suffix));
+    return g_strdup_printf("%s/%s.%s", folder, stem, ending);
+}
+
 FILE *folder_create(const char *folder, const char *program, int pid, const char *suffix,
                     char **path, GError **error)
 {
-    g_autofree char *ending = defuse(g_strdup(suffix));
     int fd = -1, cause = EEXIST;
     for (unsigned counter = 0; fd < 0 && cause == EEXIST && counter < MOST_COUNTERS; counter++) {
-        g_autofree char *stem = stem_of(program, pid, counter);
         g_free(*path);
-        *path = g_strdup_printf("%s/%s.%s", folder, stem, ending);
+        *path = path_of(folder, program, pid, counter, suffix);
         fd = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
         cause = errno;
     }
@@ -76,4 +81,32 @@ bool folder_close(FILE *file, const char *path, GError **error)
     int cause = errno;
     unlink(path);
     return FAIL(error, "cannot write %s: %s", path, g_strerror(cause));
+}
+
+static bool is_start_of(const char *whole, const char *path)
+{
+    struct stat status;
+    g_autofree char *start = NULL;
+    gsize size;
+    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           (size_t)status.st_size <= strlen(whole) &&
+           g_file_get_contents(path, &start, &size, NULL) && size == strlen(start) &&
+           g_str_has_prefix(whole, start);
+}
+
+void folder_replace_draft(const char *folder, const char *program, int pid, const char *suffix,
+                          char **path)
+{
+    g_autofree char *whole = NULL;
+    for (unsigned counter = 0; counter < MOST_COUNTERS; counter++) {
+        g_autofree char *draft = path_of(folder, program, pid, counter, suffix);
+        if (strcmp(draft, *path) == 0 ||
+            (!whole && !g_file_get_contents(*path, &whole, NULL, NULL)))
+            return;
+        if (is_start_of(whole, draft) && rename(*path, draft) == 0) {
+            g_free(*path);
+            *path = g_steal_pointer(&draft);
+            return;
+        }
+    }
 }

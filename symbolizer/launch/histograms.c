@@ -17,10 +17,15 @@ static char *identify(int32_t pid, uint64_t start_realtime_ns)
     return g_strdup_printf("%" PRId32 " %" PRIu64, pid, start_realtime_ns);
 }
 
-/* Maps the identity of each sampled process without histograms to its offset. */
+struct debt {
+    rec_offset process;
+    bool has_begun; /* it came to its end, and so may have been killed while writing */
+};
+
+/* Maps the identity of each sampled process without histograms to a struct debt. */
 static GHashTable *find_owing(int fd, const struct rec_header *header)
 {
-    GHashTable *owing = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *owing = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     struct rec_process process;
     for (rec_offset at = header->processes;
@@ -28,10 +33,17 @@ static GHashTable *find_owing(int fd, const struct rec_header *header)
          pread(fd, &process, sizeof process, at) == sizeof process;
          at = process.next) {
         uint64_t start = header->start_realtime_ns + (process.start_ns - header->start_ns);
+        struct debt debt = {at, process.state != REC_RUNNING};
         if (process.threads && !process.histograms_written)
-            g_hash_table_insert(owing, identify(process.pid, start), GUINT_TO_POINTER(at));
+            g_hash_table_insert(owing, identify(process.pid, start), g_memdup2(&debt, sizeof debt));
     }
     return owing;
+}
+
+static const struct debt *debt_of(GHashTable *owing, const struct process *process)
+{
+    g_autofree char *identity = identify(process->pid, process->start_ns);
+    return g_hash_table_lookup(owing, identity);
 }
 
 static const struct module *module_of(const struct sample *sample)
@@ -52,9 +64,7 @@ static GPtrArray *sort_owed_samples(const struct profile *profile, GHashTable *o
     GPtrArray *owed = g_ptr_array_new();
     for (guint i = 0; i < profile->samples->len; i++) {
         struct sample *sample = profile->samples->pdata[i];
-        const struct process *process = sample->thread->process;
-        g_autofree char *identity = identify(process->pid, process->start_ns);
-        if (module_of(sample)->kind == MODULE_ELF && g_hash_table_contains(owing, identity))
+        if (module_of(sample)->kind == MODULE_ELF && debt_of(owing, sample->thread->process))
             g_ptr_array_add(owed, sample);
     }
     g_ptr_array_sort(owed, compare_files);
@@ -62,7 +72,8 @@ static GPtrArray *sort_owed_samples(const struct profile *profile, GHashTable *o
 }
 
 /* `part` holds the samples of one process in one module. Returns the file's path, or NULL. */
-static char *write_file(const char *folder, const struct profile *part, GError **error)
+static char *write_file(const char *folder, const struct profile *part, GHashTable *owing,
+                        GError **error)
 {
     const struct sample *sample = part->samples->pdata[0];
     const struct process *process = sample->thread->process;
@@ -73,13 +84,18 @@ static char *write_file(const char *folder, const struct profile *part, GError *
     if (!file)
         return NULL;
     csv_write_histogram(file, part, module_of(sample), process, part->granularity);
-    return folder_close(file, path, error) ? g_steal_pointer(&path) : NULL;
+    if (!folder_close(file, path, error))
+        return NULL;
+    if (debt_of(owing, process)->has_begun)
+        folder_replace_draft(folder, process->program, process->pid, suffix, &path);
+    return g_steal_pointer(&path);
 }
 
 /* Each file is written from its own samples alone, so that the work stays linear. */
-static bool write_files(const char *folder, const struct profile *profile, GPtrArray *owed,
+static bool write_files(const char *folder, const struct profile *profile, GHashTable *owing,
                         GPtrArray *written, GError **error)
 {
+    g_autoptr(GPtrArray) owed = sort_owed_samples(profile, owing);
     g_autoptr(GPtrArray) samples = g_ptr_array_new();
     struct profile part = *profile;
     part.samples = samples;
@@ -87,7 +103,7 @@ static bool write_files(const char *folder, const struct profile *profile, GPtrA
         g_ptr_array_add(samples, owed->pdata[i]);
         if (i + 1 < owed->len && compare_files(&owed->pdata[i], &owed->pdata[i + 1]) == 0)
             continue;
-        char *path = write_file(folder, &part, error);
+        char *path = write_file(folder, &part, owing, error);
         if (!path)
             return false;
         g_ptr_array_add(written, path);
@@ -98,10 +114,10 @@ static bool write_files(const char *folder, const struct profile *profile, GPtrA
 
 static bool mark_written(const char *path, int fd, GHashTable *owing, GError **error)
 {
-    g_autoptr(GList) offsets = g_hash_table_get_values(owing);
+    g_autoptr(GList) debts = g_hash_table_get_values(owing);
     off_t flag = offsetof(struct rec_process, histograms_written);
-    for (GList *at = offsets; at; at = at->next)
-        if (pwrite(fd, &(uint8_t){true}, 1, GPOINTER_TO_UINT(at->data) + flag) != 1)
+    for (GList *at = debts; at; at = at->next)
+        if (pwrite(fd, &(uint8_t){true}, 1, ((struct debt *)at->data)->process + flag) != 1)
             return FAIL(error, "cannot write %s: %s", path, g_strerror(errno));
     return true;
 }
@@ -116,9 +132,8 @@ bool histograms_supply(const struct run *run, const char *path, int fd,
         read_profiles((const char *[]){path, NULL}, &(struct read_options){0}, error);
     if (!profile)
         return false;
-    g_autoptr(GPtrArray) owed = sort_owed_samples(profile, owing);
     g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);
-    if (write_files(run->folder, profile, owed, written, error))
+    if (write_files(run->folder, profile, owing, written, error))
         return mark_written(path, fd, owing, error);
     for (guint i = 0; i < written->len; i++)
         unlink(written->pdata[i]);

@@ -8,7 +8,7 @@
 #include "preload/format.h"
 
 #define ROLL_NAMES 3
-#define ESCAPE_REASONS (REC_ESCAPE_ENVIRONMENT + 1)
+#define ESCAPE_REASONS REC_ESCAPE_KINDS
 
 /* How often something happened, and the first few names that it happened to. */
 struct roll {
