@@ -208,6 +208,7 @@ enum rec_escape_reason {
     REC_ESCAPE_ENVIRONMENT, /* LD_PRELOAD no longer names the library */
     REC_ESCAPE_LOADER,      /* its loader cannot read the library, or cannot use it */
     REC_ESCAPE_FOLDER,      /* it may not create a recording */
+    REC_ESCAPE_ERASED,      /* the path is of a folder or recording that was lost in mid-run */
     REC_ESCAPE_KINDS
 };
 

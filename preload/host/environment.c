@@ -67,6 +67,12 @@ struct lineage environment_read_lineage(char *const *environment)
     return (struct lineage){run, is_first, false, true};
 }
 
+bool environment_is_valgrinds(char *const *environment)
+{
+    const char *list = settings_lookup(environment, "LD_PRELOAD");
+    return list && find_in(list, "/vgpreload_core");
+}
+
 static struct text begin_entry(const char *name_and_sign)
 {
     struct text entry = text_in(plan.storage + plan.used, PATH_MAX);

@@ -16,6 +16,8 @@ struct lineage {
 
 struct lineage environment_read_lineage(char *const *environment);
 
+bool environment_is_valgrinds(char *const *environment);
+
 /* Each decides what to export. That has to wait until libc has an environment. */
 void environment_plan_run(char *const *environment, struct lineage lineage, const char *folder);
 void environment_plan_warned(char *const *environment);

@@ -81,6 +81,8 @@ static bool find(const struct program *program, struct text *found)
         return find_on_path(program->path, found);
     bool is_under_fd = program->is_under_fd && program->path[0] != '/';
     if (is_under_fd) {
+        if (SYS(fcntl, program->fd, F_GETFD) == -EBADF)
+            return false;
         text_add(found, "/proc/self/fd/");
         text_add_decimal(found, (unsigned)program->fd);
         text_add(found, program->path[0] ? "/" : "");
@@ -162,11 +164,20 @@ static void inspect_files(void *inspection)
     }
 }
 
+/* Closing any descriptor of a file drops the process's locks on it. A fork inherits none, so the
+ * usual child, which execs before its first sample, is spared the cost of a thread. */
+static bool may_hold_locks(void)
+{
+    return !session.process->is_forked || LOAD(session.process->threads);
+}
+
 static void inspect_contents(struct inspection *it)
 {
     uint64_t mask = sys_mask_signals(SIG_BLOCK, ALL_SIGNALS);
     if (!session_is_ours()) /* a vfork child has one thread, and descriptors of its own */
         inspect_files(it);
+    else if (this_sampler && may_hold_locks())
+        sys_call_with_own_descriptors(it, inspect_files, this_sampler);
     else if (this_sampler)
         session_call_with_descriptors(it, inspect_files, this_sampler);
     sys_mask_signals(SIG_SETMASK, mask);

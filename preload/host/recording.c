@@ -117,14 +117,20 @@ static void resize_with(void (*resize)(struct arena *, int))
     SYS(close, fd);
 }
 
+static bool may_grow_back(void)
+{
+    return sys_limit(RLIMIT_FSIZE) >= session.arena.capacity;
+}
+
 void recording_trim(void)
 {
-    resize_with(arena_seal);
+    if (session.process->state != REC_EXECED || may_grow_back()) /* an exec may fail */
+        resize_with(arena_seal);
 }
 
 void recording_undo_trim(void)
 {
-    if (sys_limit(RLIMIT_FSIZE) >= session.arena.capacity)
+    if (may_grow_back())
         resize_with(arena_unseal);
 }
 

@@ -121,6 +121,9 @@ static bool start(char **arguments, char **environment)
     if (!as_started)
         as_started = "program";
 
+    /* valgrind emulates signals and clone, and gives up on ours. */
+    if (environment_is_valgrinds(environment))
+        return false;
     struct lineage lineage = environment_read_lineage(environment);
     struct settings settings;
     if (!read_settings(&settings, environment, lineage))

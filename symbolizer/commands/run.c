@@ -5,6 +5,7 @@
 
 #include "commands/command.h"
 #include "launch/child.h"
+#include "launch/erased.h"
 #include "launch/folder.h"
 #include "launch/library.h"
 #include "launch/summary.h"
@@ -37,7 +38,7 @@ struct job {
     char *values[FLAG_COUNT]; /* NULL where the flag was not given */
     gboolean is_quiet;
     char **command, **environment;
-    char *folder;
+    char *folder, *folder_identity;
     struct run run;
     struct child child;
 };
@@ -97,6 +98,7 @@ static bool prepare(struct job *job, GError **error)
         job->folder = folder_prepare(run->settings.out, basename(job->command[0]), error);
     if (!job->folder)
         return false;
+    job->folder_identity = erased_identify(job->folder);
     run->command = job->command;
     run->folder = job->folder;
     run->pid = getpid();
@@ -152,8 +154,15 @@ static void say_where(const char *folder)
 static void conclude(void *argument)
 {
     const struct job *job = argument;
+    if (!g_file_test(job->folder, G_FILE_TEST_IS_DIR)) {
+        command_say("the profile's folder %s was deleted or moved while the command ran; "
+                    "with -o, name one that is left alone",
+                    job->folder);
+        return;
+    }
     GError *error = NULL;
-    summary_write(&job->run, &job->child.usage, &error);
+    g_autoptr(GPtrArray) erased = erased_find(&job->run, job->folder_identity);
+    summary_write(&job->run, &job->child.usage, erased, &error);
     say_error(&error);
     struct sweep sweep = sweep_run(&job->run);
     say_error(&sweep.error);
@@ -191,6 +200,7 @@ static int run_main(int argc, char **argv, GError **error)
     g_strfreev(job.command);
     g_strfreev(job.environment);
     free(job.folder);
+    g_free(job.folder_identity);
     return status;
 }
 

@@ -34,14 +34,22 @@ static rec_offset append_command(GString *file, char *const *command)
     return append_text(file, line);
 }
 
-static rec_offset append_escape(GString *file, const char *program)
+static rec_offset append_escape(GString *file, const char *path, enum rec_escape_reason reason,
+                                rec_offset next)
+{
+    struct rec_escape escape = {
+        .next = next, .path = append_text(file, path), .reason = reason, .count = 1};
+    return append(file, &escape, sizeof escape);
+}
+
+static rec_offset append_escapes(GString *file, const char *program, const GPtrArray *erased)
 {
     enum rec_escape_reason reason;
     g_autofree char *path = escape_find(program, &reason);
-    if (!path)
-        return 0;
-    struct rec_escape escape = {.path = append_text(file, path), .reason = reason, .count = 1};
-    return append(file, &escape, sizeof escape);
+    rec_offset list = path ? append_escape(file, path, reason, 0) : 0;
+    for (guint i = 0; i < erased->len; i++)
+        list = append_escape(file, erased->pdata[i], REC_ESCAPE_ERASED, list);
+    return list;
 }
 
 static uint64_t nanoseconds(struct timeval time)
@@ -62,7 +70,7 @@ static rec_offset append_process(GString *file, const struct run *run, const str
     return append(file, &process, sizeof process);
 }
 
-static GString *build(const struct run *run, const struct rusage *usage)
+static GString *build(const struct run *run, const struct rusage *usage, const GPtrArray *erased)
 {
     const struct settings *settings = &run->settings;
     struct rec_header header = {
@@ -85,7 +93,7 @@ static GString *build(const struct run *run, const struct rusage *usage)
     GString *file = g_string_new(NULL);
     append(file, &header, sizeof header);
     header.command = append_command(file, run->command);
-    header.escapes = append_escape(file, run->command[0]);
+    header.escapes = append_escapes(file, run->command[0], erased);
     header.processes = append_process(file, run, usage);
     header.capacity = header.committed = file->len;
     header.used = file->len | REC_SEALED;
@@ -93,9 +101,10 @@ static GString *build(const struct run *run, const struct rusage *usage)
     return file;
 }
 
-bool summary_write(const struct run *run, const struct rusage *usage, GError **error)
+bool summary_write(const struct run *run, const struct rusage *usage, const GPtrArray *erased,
+                   GError **error)
 {
-    g_autoptr(GString) contents = build(run, usage);
+    g_autoptr(GString) contents = build(run, usage, erased);
     g_autofree char *path = NULL;
     FILE *file = folder_create(run->folder, "run", run->pid, "summary", &path, error);
     if (!file)

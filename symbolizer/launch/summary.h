@@ -8,7 +8,8 @@
 
 #include "launch/run.h"
 
-/* `usage` is the ended command's. */
-bool summary_write(const struct run *run, const struct rusage *usage, GError **error);
+/* `usage` is the ended command's; `erased` holds the paths of what was lost meanwhile. */
+bool summary_write(const struct run *run, const struct rusage *usage, const GPtrArray *erased,
+                   GError **error);
 
 #endif

@@ -115,6 +115,8 @@ static void lower_limit(void)
     CHECK(setrlimit(resource, &(struct rlimit){0, 0}) == 0);
     first_half(0.5);
     CHECK(execl("/dev/null", "null", NULL) < 0 && fexecve(999, given, environ) < 0);
+    char **volatile unmapped = (char **)8;
+    CHECK(execve("/bin/true", unmapped, environ) < 0 && errno == EFAULT);
     second_half(1);
 }
 

@@ -191,7 +191,8 @@ test_says_why_a_static_program_has_no_samples() {
 
 test_a_failure_to_report_keeps_the_status() {
     assert_status 4 stipple run -o profile sh -c 'rm -r profile; exit 4'
-    assert_matches 'cannot create' stderr
+    assert_matches 'folder .*/profile was deleted or moved' stderr
+    assert_equal "$(wc -l <stderr)" 1
     local status=0
     stipple run sh -c 'exit 4' 2>/dev/full || status=$?
     assert_equal "$status" 4

@@ -203,3 +203,38 @@ test_run_replaces_histograms_cut_short_by_a_kill() {
         assert_between 95 "$((100 * $(count_in profile/*.csv) / $(reported .samples)))" 100
     done
 }
+
+test_run_is_quiet_in_a_child_of_another_user_on_each_clock() {
+    install -m 644 "$LIBRARY" .
+    install "$STIPPLE" .
+    assert_status 0 ./stipple run -o profile "$HOSTS/process_confined" setuid-exec \
+        /bin/sh -c '/bin/echo hello; /bin/true'
+    assert_equal "$(cat stdout)" hello
+    assert_lacks 'STIPPLE_OUT|ld\.so' stderr
+    assert_matches 'Not profiled: /bin/sh\. No recording' stderr
+}
+
+test_run_says_that_the_folder_was_replaced() {
+    assert_status 0 stipple run -o profile sh -c '"$0" child; rm -r profile; "$0" child' \
+        "$HOSTS/process_execs"
+    assert_matches 'Deleted or emptied in mid-run: .*/profile\. ' stderr
+    assert_lacks 'starting and ending' stderr
+}
+
+test_run_says_that_a_recording_was_truncated_on_each_clock() {
+    for size in 0 100 4096; do
+        rm -rf profile
+        assert_status 0 stipple run -o profile sh -c \
+            '"$0" child; truncate -s "$1" profile/process_execs.*.stipple' "$HOSTS/process_execs" "$size"
+        assert_matches '(emptied in mid-run|Cut short): .*/process_execs' stderr
+        assert_lacks 'starting and ending|Killed' stderr
+    done
+    assert_status 0 stipple run -o profile "$HOSTS/process_execs" child
+    assert_lacks 'emptied|Cut short' stderr
+}
+
+test_stays_off_under_valgrind() {
+    assert_status 0 profile valgrind -q --tool=none "$HOSTS/process_execs" child
+    assert_equal "$(cat stdout stderr)" ""
+    assert_equal "$(find . -name 'process_execs.*')" ""
+}
