@@ -7,6 +7,7 @@
 #include "symbols/short_names.h"
 #include "symbols/spans.h"
 #include "symbols/stripped_note.h"
+#include "symbols/unwind_ranges.h"
 
 static const struct function *plain_function(struct profile *profile, const struct module *module,
                                              const char *name)
@@ -49,15 +50,16 @@ static void name_from_binary(struct profile *profile, struct binary *binary,
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL); /* by symbol */
     for (guint i = 0; i < locations->len; i++) {
         struct location *location = locations->pdata[i];
-        const struct symbol *symbol = binary_symbol(binary, location->address);
+        uint64_t address = unwind_ranges_skip_lead_in(binary->unwind_ranges, location->address);
+        const struct symbol *symbol = binary_symbol(binary, address);
         if (symbol) {
             if (!g_hash_table_contains(functions, symbol))
                 g_hash_table_insert(functions, (void *)symbol,
                                     (void *)named_function(profile, binary, symbol));
             place(profile, location, g_hash_table_lookup(functions, symbol), symbol->start);
         } else {
-            const struct span *range = spans_find(binary->unwind_ranges, location->address);
-            uint64_t start = range ? range->start : location->address;
+            const struct span *range = spans_find(binary->unwind_ranges, address);
+            uint64_t start = range ? range->start : address;
             place(profile, location, unnamed_function(profile, binary->module, start), start);
         }
     }

@@ -9,8 +9,11 @@
 
 enum {
     FORMAT_MASK = 0x0f,
-    BASE_MASK = 0xf0
+    BASE_MASK = 0xf0,
+    SIGNAL_FRAME = 0x100 /* beside an encoding */
 };
+
+#define LEAD_IN GINT_TO_POINTER(1)
 
 struct reader {
     const unsigned char *ident;
@@ -81,7 +84,12 @@ static void add_range(GArray *ranges, struct reader reader, unsigned encoding, u
         return;
     if (reader.ident[EI_CLASS] == ELFCLASS32)
         start &= UINT32_MAX;
-    spans_add(ranges, start, start + size, NULL);
+    /* A handler returns to the first byte of its trampoline, so on x86 the trampoline's range
+     * begins one byte before its aligned code. */
+    bool has_lead_in = encoding & SIGNAL_FRAME && start % 2 == 1 && size > 1;
+    if (has_lead_in)
+        spans_add(ranges, start, start + 1, LEAD_IN);
+    spans_add(ranges, start + has_lead_in, start + size, NULL);
 }
 
 static void add_section(GArray *ranges, const unsigned char *ident, Elf_Data *data,
@@ -93,14 +101,22 @@ static void add_section(GArray *ranges, const unsigned char *ident, Elf_Data *da
          offset = next) {
         void *encoding;
         if (dwarf_cfi_cie_p(&entry))
-            g_hash_table_insert(encodings, GSIZE_TO_POINTER(offset),
-                                GUINT_TO_POINTER(address_encoding(ident, &entry.cie)));
+            g_hash_table_insert(
+                encodings, GSIZE_TO_POINTER(offset),
+                GUINT_TO_POINTER(address_encoding(ident, &entry.cie) |
+                                 (strchr(entry.cie.augmentation, 'S') ? SIGNAL_FRAME : 0)));
         else if (g_hash_table_lookup_extended(encodings, GSIZE_TO_POINTER(entry.fde.CIE_pointer),
                                               NULL, &encoding))
             add_range(ranges, (struct reader){ident, entry.fde.start, entry.fde.end},
                       GPOINTER_TO_UINT(encoding),
                       address + (uint64_t)(entry.fde.start - (const uint8_t *)data->d_buf));
     }
+}
+
+uint64_t unwind_ranges_skip_lead_in(const GArray *ranges, uint64_t address)
+{
+    const struct span *range = spans_find(ranges, address);
+    return range && range->value == LEAD_IN ? range->end : address;
 }
 
 GArray *unwind_ranges_read(const struct elf_file *file)

@@ -189,3 +189,23 @@ END
     strip lib.so
     assert_equal "$(names lib.so "${at[@]:0:2}" "${at[@]:4:2}")" "bare 1,framed 2,lib.so+${at[1]} 1"
 }
+
+test_a_signal_trampoline_is_named_from_the_byte_before_it() {
+    cat >lib.s <<'END'
+    .balign 16
+    .skip 15
+    .cfi_startproc
+    .cfi_signal_frame
+    .skip 1
+    .type trampoline, @function
+trampoline:
+    .skip 8
+    .cfi_endproc
+END
+    gcc -shared -nostdlib lib.s -o lib.so
+    local before start
+    before=$(address_of trampoline lib.so -1) start=$(address_of trampoline lib.so)
+    assert_equal "$(names lib.so "$before" "$start")" 'trampoline 2'
+    strip lib.so
+    assert_equal "$(names lib.so "$before" "$start")" "lib.so+$start 2"
+}
