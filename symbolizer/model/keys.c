@@ -28,14 +28,28 @@ TEXT_FIELD(module, location->module->name);
 TEXT_FIELD(path, location->module->path);
 TEXT_FIELD(build_id, location->module->build_id);
 TEXT_FIELD(program, sample->thread->process->program);
-TEXT_FIELD(command, sample->thread->process->command);
 TEXT_FIELD(host, sample->thread->process->host);
 NUMBER_FIELD(pid, sample->thread->process->pid);
 NUMBER_FIELD(parent_pid, sample->thread->process->parent_pid);
 NUMBER_FIELD(tid, sample->thread->tid);
 
+static const char *get_command(const struct place *place)
+{
+    return place->sample->thread->process->command;
+}
+
+static const struct field command_field = {.name = "command", .text = get_command, .is_long = true};
+
+/* Each process has an anonymous module of its own, but nothing in a row would tell them apart. */
+static bool is_anonymous(const struct place *place)
+{
+    return place->location->module->kind == MODULE_ANONYMOUS;
+}
+
 static struct identity identify_function(const struct place *place)
 {
+    if (is_anonymous(place))
+        return (struct identity){.object = function_name(place->frame->function, true)};
     return (struct identity){.object = place->frame->function};
 }
 
@@ -46,7 +60,7 @@ static char *name_function(const struct place *place, bool full_names)
 
 static struct identity identify_module(const struct place *place)
 {
-    return (struct identity){.object = place->location->module};
+    return (struct identity){.object = is_anonymous(place) ? NULL : place->location->module};
 }
 
 static char *name_module(const struct place *place, G_GNUC_UNUSED bool full_names)

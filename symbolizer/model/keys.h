@@ -22,6 +22,7 @@ struct field {
     const char *name;
     const char *(*text)(const struct place *place); /* may give NULL */
     int64_t (*number)(const struct place *place);
+    bool is_long; /* a table shows only its ends */
 };
 
 enum {

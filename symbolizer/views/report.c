@@ -42,6 +42,11 @@ static void add_weight_columns(struct table *table, const struct report *report,
     table_add_column(table, is_timed(report) ? "time" : "count", COLUMN_NUMBER);
 }
 
+static enum column_kind kind_of(const struct field *field)
+{
+    return field->number ? COLUMN_NUMBER : field->is_long ? COLUMN_BRIEF : COLUMN_TEXT;
+}
+
 static void add_columns(struct table *table, const struct report *report)
 {
     add_weight_columns(table, report, "self");
@@ -49,7 +54,7 @@ static void add_columns(struct table *table, const struct report *report)
         add_weight_columns(table, report, "total");
     table_add_column(table, report->key->name, COLUMN_TEXT);
     for (const struct field *const *field = report->key->columns; *field; field++)
-        table_add_column(table, (*field)->name, (*field)->text ? COLUMN_TEXT : COLUMN_NUMBER);
+        table_add_column(table, (*field)->name, kind_of(*field));
 }
 
 static void add_weight(struct table *table, const struct report *report, struct weight weight)

@@ -10,6 +10,7 @@ enum {
     GAP = 2,
     NARROWEST_NAMES = 10,
     WIDEST_PADDING = 60, /* with no width to fit, one long name does not spread every row */
+    WIDEST_BRIEF = 60,
     DEFAULT_WIDTH = 80,
 };
 
@@ -102,11 +103,11 @@ static guint capped_width(const struct table *table, guint index, guint cap)
 {
     const struct column *column = column_of(table, index);
     for (guint i = 0; i < index; i++)
-        if (column_of(table, i)->kind == COLUMN_TEXT) {
+        if (column_of(table, i)->kind != COLUMN_NUMBER) {
             cap /= 2;
             break;
         }
-    return column->kind == COLUMN_TEXT ? MIN(column->width, cap) : column->width;
+    return column->kind != COLUMN_NUMBER ? MIN(column->width, cap) : column->width;
 }
 
 static guint width_with_cap(const struct table *table, guint cap)
@@ -145,8 +146,9 @@ static void print_row(FILE *out, const struct table *table, guint first, struct 
     g_autoptr(GString) line = g_string_new(NULL);
     for (guint i = first; i < first + table->columns->len; i++) {
         const struct column *column = column_of(table, i);
+        guint widest = column->kind == COLUMN_BRIEF ? WIDEST_BRIEF : G_MAXUINT;
         g_autofree char *cell =
-            shorten(table->cells->pdata[i], style.width ? column->width : G_MAXUINT);
+            shorten(table->cells->pdata[i], style.width ? MIN(column->width, widest) : widest);
         int padding = (int)(column->width - MIN(column->width, text_width(cell)));
         int before = column->kind == COLUMN_NUMBER ? padding : 0;
         g_string_append_printf(line, "%*s%s%*s", before, "", cell, padding - before + GAP, "");

@@ -17,6 +17,7 @@ struct style style_of(FILE *out);
 enum column_kind {
     COLUMN_NUMBER, /* to the right, never shortened */
     COLUMN_TEXT,   /* to the left; loses its middle if the table is too wide */
+    COLUMN_BRIEF,  /* the same, and never wider than a line can spare */
 };
 
 struct table *table_new(void);

@@ -10,6 +10,7 @@
 #include "export/csv.h"
 #include "export/formats.h"
 #include "model/buckets.h"
+#include "model/keys.h"
 #include "views/report.h"
 #include "views/table.h"
 
@@ -176,6 +177,41 @@ static void a_bucket_is_named_after_every_function_in_it(G_GNUC_UNUSED void **st
     assert_non_null(strstr(profile->account.notes->pdata[0], "20.0%"));
 }
 
+static const struct key *key_called(const char *name)
+{
+    const struct key *key = keys;
+    while (strcmp(key->name, name) != 0)
+        key++;
+    return key;
+}
+
+static void anonymous_code_of_all_processes_is_one_row(G_GNUC_UNUSED void **state)
+{
+    for (int32_t pid = 1; pid <= 2; pid++) {
+        app = profile_module(profile, &(struct module){.kind = MODULE_ANONYMOUS,
+                                                       .path = "[anonymous]",
+                                                       .name = "[anonymous]",
+                                                       .pid = pid});
+        add((struct weight){1, MS}, (struct location *[]){at(0x10, "[anonymous code]", NULL)}, 1);
+    }
+    report_print(out, profile, &(struct report_options){.key = key_called("module")});
+    report_print(out, profile, &(struct report_options){0});
+    assert_non_null(strstr(output(), "100.0%  2 ms  [anonymous]  [anonymous]\n"));
+    assert_non_null(strstr(output(), "100.0%  2 ms  [anonymous code]"));
+}
+
+static void a_long_command_is_whole_only_in_json(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *command = g_strdup_printf("cc %0800d main.c", 0);
+    ((struct process *)profile->processes->pdata[0])->command = command;
+    add_recursion();
+    struct report_options options = {.key = key_called("process")};
+    report_print(out, profile, &options);
+    assert_true(g_regex_match_simple(" cc 0{25}[.]{3}0{22} main.c\n", output(), 0, 0));
+    report_print_json(out, profile, &options);
+    assert_non_null(strstr(output(), command));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -185,6 +221,8 @@ int main(void)
         TEST(shares_follow_time_where_rates_differ),
         TEST(folded_stacks_merge_by_name),
         TEST(histograms_round_down_and_ascend),
+        TEST(anonymous_code_of_all_processes_is_one_row),
+        TEST(a_long_command_is_whole_only_in_json),
         TEST(hostile_names_stay_text),
         TEST(a_table_shortens_its_widest_text_to_fit),
         TEST(a_bucket_is_named_after_every_function_in_it),
