@@ -26,9 +26,14 @@ bool input_parse(struct input *input, const struct command *command, const GOpti
     return input->paths != NULL;
 }
 
+static void say_newest(const char *folder)
+{
+    command_say("reading the newest profile, in %s/", folder);
+}
+
 struct profile *input_load_unnamed(const struct input *input, GError **error)
 {
-    struct read_options options = {.binary = input->binary};
+    struct read_options options = {.binary = input->binary, .on_newest = say_newest};
     return read_profiles((const char *const *)input->paths, &options, error);
 }
 

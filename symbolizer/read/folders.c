@@ -1,17 +1,20 @@
 #include "read/folders.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "model/error.h"
+#include "read/recording.h"
 
 static int compare_paths(gconstpointer left, gconstpointer right)
 {
     return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
-/* Returns the paths of the entries that end in `suffix`, in order, or NULL on an error. */
-static GPtrArray *entries_of(const char *folder, const char *suffix, GError **error)
+/* Returns the paths of the entries, in order, or NULL on an error. */
+static GPtrArray *entries_of(const char *folder, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GDir) directory = g_dir_open(folder, 0, &cause);
@@ -21,15 +24,14 @@ static GPtrArray *entries_of(const char *folder, const char *suffix, GError **er
     }
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; (name = g_dir_read_name(directory));)
-        if (g_str_has_suffix(name, suffix))
-            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     g_ptr_array_sort(paths, compare_paths);
     return paths;
 }
 
 static bool list(const char *folder, bool follows_links, GPtrArray *files, GError **error)
 {
-    g_autoptr(GPtrArray) paths = entries_of(folder, "", error);
+    g_autoptr(GPtrArray) paths = entries_of(folder, error);
     for (guint i = 0; paths && i < paths->len; i++) {
         const char *path = paths->pdata[i];
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -47,12 +49,26 @@ bool folders_list(const char *folder, GPtrArray *files, GError **error)
     return list(folder, true, files, error);
 }
 
+static bool is_recording(const char *path)
+{
+    char head[sizeof REC_MAGIC];
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t size = read(fd, head, sizeof head);
+    close(fd);
+    return size > 0 && recording_recognize(head, (size_t)size);
+}
+
 void folders_list_recordings(const char *folder, GPtrArray *files)
 {
-    g_autoptr(GPtrArray) paths = entries_of(folder, RECORDING_SUFFIX, NULL);
-    for (guint i = 0; paths && i < paths->len; i++)
-        if (g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR))
-            g_ptr_array_add(files, g_strdup(paths->pdata[i]));
+    g_autoptr(GPtrArray) paths = entries_of(folder, NULL);
+    for (guint i = 0; paths && i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+            (g_str_has_suffix(path, RECORDING_SUFFIX) || is_recording(path)))
+            g_ptr_array_add(files, g_strdup(path));
+    }
 }
 
 static bool is_later(struct timespec a, struct timespec b)
@@ -60,23 +76,30 @@ static bool is_later(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec >= b.tv_nsec;
 }
 
-char *folders_find_newest(void)
+/* Whether `folder` holds a recording that is no older than `time`, which then becomes its time. */
+static bool has_later_recording(const char *folder, struct timespec *time)
 {
-    g_autoptr(GPtrArray) entries = entries_of(".", "", NULL);
-    g_autoptr(GPtrArray) recordings = g_ptr_array_new_with_free_func(g_free);
-    folders_list_recordings(".", recordings);
-    for (guint i = 0; entries && i < entries->len; i++)
-        folders_list_recordings((const char *)entries->pdata[i] + strlen("./"), recordings);
-
-    const char *newest = NULL;
-    struct timespec time = {0};
-    for (guint i = 0; i < recordings->len; i++) {
+    g_autoptr(GPtrArray) paths = entries_of(folder, NULL);
+    bool has_later = false;
+    for (guint i = 0; paths && i < paths->len; i++) {
         struct stat status;
-        if (stat(recordings->pdata[i], &status) == 0 &&
-            (!newest || is_later(status.st_mtim, time))) {
-            newest = recordings->pdata[i];
-            time = status.st_mtim;
+        if (stat(paths->pdata[i], &status) == 0 && S_ISREG(status.st_mode) &&
+            status.st_size >= (off_t)sizeof(struct rec_header) && is_later(status.st_mtim, *time) &&
+            is_recording(paths->pdata[i])) {
+            *time = status.st_mtim;
+            has_later = true;
         }
     }
-    return newest ? g_path_get_dirname(newest) : NULL;
+    return has_later;
+}
+
+char *folders_find_newest(void)
+{
+    struct timespec time = {0};
+    const char *newest = has_later_recording(".", &time) ? "." : NULL;
+    g_autoptr(GPtrArray) entries = entries_of(".", NULL);
+    for (guint i = 0; entries && i < entries->len; i++)
+        if (has_later_recording(entries->pdata[i], &time))
+            newest = (const char *)entries->pdata[i] + strlen("./");
+    return g_strdup(newest);
 }

@@ -16,7 +16,7 @@ bool folders_list(const char *folder, GPtrArray *files, GError **error);
  * directly in it. Returns NULL if there is none. */
 char *folders_find_newest(void);
 
-/* Adds the paths of the files directly in `folder` that are named as recordings. */
+/* Adds the paths of the files directly in `folder` that are recordings, or named so. */
 void folders_list_recordings(const char *folder, GPtrArray *files);
 
 #endif

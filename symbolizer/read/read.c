@@ -112,7 +112,8 @@ static bool read_recordings(struct reader *reader, const GPtrArray *files, GErro
         has_read |= outcome == OUTCOME_READ;
         if (outcome == OUTCOME_UNKNOWN && g_str_has_suffix(path, RECORDING_SUFFIX))
             (void)FAIL(&cause,
-                       "%s has no header: its program is just starting, or was killed as it did",
+                       "%s has no header: its program is just starting, or was killed as it did, "
+                       "or the file was emptied",
                        path);
         if (cause)
             ledger_enroll(&reader->reading.ledger, ROLL_SKIPPED, cause->message, 1);
@@ -172,7 +173,7 @@ static bool read_path(struct reader *reader, const char *path, GError **error)
     return outcome == OUTCOME_READ;
 }
 
-static bool read_newest(struct reader *reader, GError **error)
+static bool read_newest(struct reader *reader, const struct read_options *options, GError **error)
 {
     g_autofree char *folder = folders_find_newest();
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
@@ -181,6 +182,8 @@ static bool read_newest(struct reader *reader, GError **error)
     if (files->len == 0)
         return FAIL(error, "there is no profile in this directory; name one, or make one with "
                            "`stipple run -- COMMAND`");
+    if (options && options->on_newest)
+        options->on_newest(folder);
     return read_recordings(reader, files, error);
 }
 
@@ -190,7 +193,7 @@ struct profile *read_profiles(const char *const *paths, const struct read_option
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct reader reader = {.seen = seen};
     reading_begin(&reader.reading, options);
-    bool is_good = (paths && *paths) || read_newest(&reader, error);
+    bool is_good = (paths && *paths) || read_newest(&reader, options, error);
     for (; is_good && paths && *paths; paths++)
         is_good = read_path(&reader, *paths, error);
     g_autoptr(Profile) profile = reading_end(&reader.reading);

@@ -5,7 +5,8 @@
 #include "model/profile.h"
 
 struct read_options {
-    const char *binary; /* the ELF file that bare histograms are of, or NULL */
+    const char *binary;                    /* the ELF file that bare histograms are of, or NULL */
+    void (*on_newest)(const char *folder); /* hears which one is read if none was named; or NULL */
 };
 
 /* Adds up the profiles at `paths`, which ends in NULL. None means the newest profile in the
