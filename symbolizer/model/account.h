@@ -10,8 +10,9 @@ struct account {
     bool has_no_clock;              /* some input was a bare histogram */
     uint64_t cpu_ns;                /* real user and system time, as the kernel counted it */
     uint64_t sampled_ns;            /* the time that stacks stand for */
+    uint64_t loading_ns;            /* the part of that which the kernel counted, not the samples */
     uint64_t lost_ns, lost_periods; /* the time that only markers stand for */
-    uint64_t signals;               /* samples taken; over `sampled_ns`, the rate achieved */
+    uint64_t signals;               /* samples taken */
     GPtrArray *notes;               /* sentences on what is missing or doubtful, and what to do */
 };
 

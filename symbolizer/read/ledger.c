@@ -49,7 +49,7 @@ void ledger_enroll(struct ledger *ledger, unsigned kind, const char *name, uint6
     roll->has_more_names = true;
 }
 
-static struct run *find_run(struct ledger *ledger, const struct rec_header *header)
+struct run *ledger_find_run(struct ledger *ledger, const struct rec_header *header)
 {
     g_autofree char *id =
         g_strdup_printf("%" PRIu64 " %.*s", header->run, (int)sizeof header->host, header->host);
@@ -62,8 +62,7 @@ static struct run *find_run(struct ledger *ledger, const struct rec_header *head
     return run;
 }
 
-void ledger_add_process(struct ledger *ledger, const struct rec_header *header,
-                        const struct rec_process *process, uint64_t counted_ns)
+uint64_t ledger_add_process(struct run *run, const struct rec_process *process, uint64_t counted_ns)
 {
     const struct rec_usage *then = &process->at_start, *now = &process->usage;
     uint64_t before_ns = bounded_sum(then->user, then->system);
@@ -72,13 +71,18 @@ void ledger_add_process(struct ledger *ledger, const struct rec_header *header,
         watched_ns = MAX(watched_ns, counted_ns);
     uint64_t family_ns = bounded_sum(before_ns + watched_ns, growth(then->children, now->children));
 
-    struct run *run = find_run(ledger, header);
     run->cpu.watched_ns = bounded_sum(run->cpu.watched_ns, watched_ns);
     run->cpu.total_ns = MAX(run->cpu.total_ns, family_ns);
     if (process->start_ns < run->first_start_ns) {
         run->first_start_ns = process->start_ns;
         run->cpu.before_ns = before_ns;
     }
+    return before_ns + watched_ns;
+}
+
+void ledger_add_loading(struct run *run, uint64_t ns)
+{
+    run->cpu.watched_ns = bounded_sum(run->cpu.watched_ns, ns);
 }
 
 struct cpu_time ledger_cpu(const struct ledger *ledger)

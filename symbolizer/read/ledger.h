@@ -35,6 +35,7 @@ struct ledger {
     uint64_t granularity;   /* the finest, or 0 */
     uint64_t resolution_ns; /* the longest tick plus period */
     uint64_t anonymous_ns;  /* sampled outside every ELF file */
+    bool has_jvm;
     uint64_t end_ns[REC_END_KINDS];
     uint64_t loss_ns[REC_COUNTER_SLOTS];
     uint64_t mishaps[REC_COUNTER_SLOTS];
@@ -51,7 +52,7 @@ struct ledger {
 struct cpu_time {
     uint64_t total_ns;
     uint64_t before_ns;  /* before each run's first process loaded the library */
-    uint64_t watched_ns; /* while the library was sampling */
+    uint64_t watched_ns; /* while the library was sampling, or charged to loading */
 };
 
 void ledger_init(struct ledger *ledger);
@@ -59,9 +60,13 @@ void ledger_clear(struct ledger *ledger);
 
 void ledger_enroll(struct ledger *ledger, unsigned roll, const char *name, uint64_t count);
 
-/* `counted_ns` is what the process's samples and losses stand for. */
-void ledger_add_process(struct ledger *ledger, const struct rec_header *header,
-                        const struct rec_process *process, uint64_t counted_ns);
+/* The process tree that a recording is part of. */
+struct run *ledger_find_run(struct ledger *ledger, const struct rec_header *header);
+
+/* `counted_ns` is what the process's samples and losses stand for. Returns its CPU time so far. */
+uint64_t ledger_add_process(struct run *run, const struct rec_process *process,
+                            uint64_t counted_ns);
+void ledger_add_loading(struct run *run, uint64_t ns);
 
 struct cpu_time ledger_cpu(const struct ledger *ledger);
 

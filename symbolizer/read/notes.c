@@ -15,7 +15,9 @@ static const char *const roll_notes[ROLL_KINDS][2] = {
          ". What is left is shown, and its shares may be off; copy or record it again."},
     [ROLL_DAMAGED] = {"Damaged: ", ". What could be read is shown; copy or record it again."},
     [ROLL_LIVE] = {"Still running: ", ". This is the profile so far."},
-    [ROLL_KILLED] = {"Killed or crashed: ", ". The samples up to that moment are here."},
+    [ROLL_KILLED] = {"Ended without libc's exit: ",
+                     ". Killed and crashed programs do so, as do Go programs that end normally. "
+                     "The samples up to that moment are here."},
     [ROLL_OTHER_MODULE] =
         {"Named after another file than --binary: ",
          ". Function names are right only for the file that a histogram was made of."},
@@ -35,6 +37,9 @@ static const char *const roll_notes[ROLL_KINDS][2] = {
     [ROLL_ESCAPED + REC_ESCAPE_FOLDER] =
         {"Not profiled: ", ". No recording could be created; let that user write to the profile's "
                            "folder, or raise `ulimit -f`."},
+    [ROLL_ESCAPED + REC_ESCAPE_ERASED] =
+        {"Deleted or emptied in mid-run: ",
+         ". The samples that were there are lost; with -o, name a folder that is left alone."},
     [ROLL_FULL +
         REC_FULL_CAP] = {"The recording of ",
                          " reached its cap; raise STIPPLE_MAX_SIZE or lower STIPPLE_DEPTH."},
@@ -126,7 +131,7 @@ static const char *explain_gap(const struct ledger *ledger, uint64_t gap_ns)
     struct cpu_time cpu = ledger_cpu(ledger);
     uint64_t unwatched_ns = cpu.total_ns - cpu.watched_ns;
     if (has_any(ledger, ROLL_SKIPPED, 1) || has_any(ledger, ROLL_CUT_SHORT, 1) ||
-        has_any(ledger, ROLL_DAMAGED, 1))
+        has_any(ledger, ROLL_DAMAGED, 1) || has_any(ledger, ROLL_ESCAPED + REC_ESCAPE_ERASED, 1))
         return "probably it was in what could not be read.";
     if (cpu.before_ns > gap_ns / 2)
         return "most of it passed before the library started, in the dynamic loader or before an "
@@ -135,7 +140,7 @@ static const char *explain_gap(const struct ledger *ledger, uint64_t gap_ns)
         return "it went to the programs that were not profiled, or to starting and ending "
                "processes.";
     if (unwatched_ns > gap_ns / 2)
-        return "most of it went to starting and ending processes (exec, dynamic loading, exit), or "
+        return "most of it went to ending processes, or "
                "to children whose recordings are not here, as after a full disk. Fewer, longer "
                "processes leave less out.";
     if (ledger->mishaps[REC_MISHAP_THREAD_UNSAMPLED] || ledger->mishaps[REC_MISHAP_SIGNAL_LENT] ||
@@ -189,6 +194,18 @@ static void note_rate(struct account *account, const struct ledger *ledger)
                      remedy_for_perf(ledger->without_perf.error));
 }
 
+static void note_cut_stacks(struct account *account, const struct ledger *ledger, uint64_t whole_ns)
+{
+    uint64_t broken_ns = ledger->end_ns[REC_END_NO_CFI] + ledger->end_ns[REC_END_BAD_CFI] +
+                         ledger->end_ns[REC_END_UNREADABLE];
+    for (unsigned end = REC_END_DEPTH; end < REC_END_KINDS; end++)
+        if (percent(ledger->end_ns[end], whole_ns) > NOTABLE_PERCENT)
+            note_time(account, ledger->end_ns[end], whole_ns, end_notes[end]);
+    if (ledger->has_jvm && percent(broken_ns, whole_ns) > NOTABLE_PERCENT)
+        account_note(account, "Stacks through Java code need frame pointers; run java with "
+                              "-XX:+PreserveFramePointer.");
+}
+
 static void note_histograms(struct account *account, const struct ledger *ledger)
 {
     uint64_t outside = ledger->histograms.outside_periods;
@@ -222,9 +239,7 @@ void notes_write(struct account *account, const struct ledger *ledger)
     }
     note_gap(account, ledger);
     note_rate(account, ledger);
-    for (unsigned end = REC_END_DEPTH; end < REC_END_KINDS; end++)
-        if (percent(ledger->end_ns[end], whole_ns) > NOTABLE_PERCENT)
-            note_time(account, ledger->end_ns[end], whole_ns, end_notes[end]);
+    note_cut_stacks(account, ledger, whole_ns);
     if (ledger->anonymous_ns)
         note_time(account, ledger->anonymous_ns, whole_ns,
                   "was spent outside every ELF file, as in a JIT's code; it is under the module "

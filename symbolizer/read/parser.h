@@ -7,7 +7,8 @@
 
 struct parsed_process {
     const struct rec_process *record;
-    struct process *process; /* NULL until it is known to have a thread */
+    struct process *process;          /* NULL until it is known to have a thread */
+    const struct thread *main_thread; /* or NULL */
     uint64_t counted_ns;
 };
 

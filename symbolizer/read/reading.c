@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include "model/error.h"
+#include "read/loading.h"
 #include "read/notes.h"
 
 void reading_begin(struct reading *reading, const struct read_options *options)
 {
     *reading =
         (struct reading){.profile = profile_new(), .binary = options ? options->binary : NULL};
+    reading->stints = g_array_new(FALSE, FALSE, sizeof(struct stint));
     ledger_init(&reading->ledger);
 }
 
@@ -22,6 +24,8 @@ static int compare_starts(gconstpointer left, gconstpointer right)
 struct profile *reading_end(struct reading *reading)
 {
     struct profile *profile = reading->profile;
+    loading_charge(reading);
+    g_array_unref(reading->stints);
     g_ptr_array_sort(profile->processes, compare_starts);
     for (guint i = 0; i < profile->processes->len; i++)
         ((struct process *)profile->processes->pdata[i])->index = i;

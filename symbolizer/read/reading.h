@@ -12,6 +12,7 @@ struct reading {
     struct profile *profile;
     const char *binary;
     struct ledger ledger;
+    GArray *stints;  /* of struct stint */
     uint64_t weight; /* so far: nanoseconds, plus the periods that have no clock */
     const struct module *histogram_module; /* `binary`, once a histogram has needed it */
     const struct thread *histogram_thread;

@@ -4,6 +4,7 @@
 
 #include "elf/elf_file.h"
 #include "model/error.h"
+#include "read/loading.h"
 #include "read/samples.h"
 #include "read/snapshot.h"
 
@@ -48,6 +49,7 @@ static void add_module(struct parser *parser, const struct rec_module *record)
         parser->records.is_damaged = true;
         return;
     }
+    parser->reading->ledger.has_jvm |= g_str_has_suffix(path->data, "/libjvm.so");
     g_autofree char *build_id = build_id_text(record->build_id, record->build_id_size);
     g_autoptr(GBytes) file = image ? g_bytes_new(image->data, image->size) : NULL;
     g_autoptr(GArray) segments = g_array_new(FALSE, FALSE, sizeof(struct segment));
@@ -68,28 +70,37 @@ static void add_module(struct parser *parser, const struct rec_module *record)
     g_hash_table_insert(parser->modules, id, profile_module(parser->reading->profile, &module));
 }
 
+static struct process process_of(const struct parser *parser, const struct rec_process *record)
+{
+    uint64_t start_ns = parser_time_since_1970(parser, record->start_ns);
+    uint64_t end_ns = parser_time_since_1970(parser, record->end_ns);
+    return (struct process){.program = parser->program,
+                            .command = parser->command,
+                            .host = parser->host,
+                            .pid = record->pid,
+                            .parent_pid = record->parent_pid,
+                            .rank = MAX(parser->records.header->rank, -1),
+                            .start_ns = start_ns,
+                            .end_ns = MAX(start_ns, end_ns)};
+}
+
 /* A process enters the profile with its first thread. */
 static struct parsed_thread new_thread(struct parser *parser, struct parsed_process *parent,
                                        const char *name, int32_t tid)
 {
     struct profile *profile = parser->reading->profile;
-    const struct rec_process *record = parent->record;
     if (!parent->process) {
-        uint64_t start_ns = parser_time_since_1970(parser, record->start_ns);
-        uint64_t end_ns = parser_time_since_1970(parser, record->end_ns);
-        parent->process = profile_add_process(
-            profile, &(struct process){.pid = record->pid,
-                                       .parent_pid = record->parent_pid,
-                                       .rank = MAX(parser->records.header->rank, -1),
-                                       .start_ns = start_ns,
-                                       .end_ns = MAX(start_ns, end_ns)});
-        /* Interned once, however many processes share them. */
-        parent->process->program = parser->program;
-        parent->process->command = parser->command;
-        parent->process->host = parser->host;
+        struct process process = process_of(parser, parent->record);
+        parent->process = profile_add_process(profile, &(struct process){0});
+        /* Its strings are interned once, however many processes share them. */
+        process.index = parent->process->index;
+        *parent->process = process;
     }
-    struct thread thread = {.process = parent->process, .name = name, .tid = tid};
-    return (struct parsed_thread){parent, profile_add_thread(profile, &thread)};
+    const struct thread *thread = profile_add_thread(
+        profile, &(struct thread){.process = parent->process, .name = name, .tid = tid});
+    if (tid == parent->record->pid)
+        parent->main_thread = thread;
+    return (struct parsed_thread){parent, thread};
 }
 
 static void add_thread(struct parser *parser, const struct rec_thread *record)
@@ -130,6 +141,21 @@ static void add_escape(struct parser *parser, const struct rec_escape *escape)
         parser->records.is_damaged = true;
 }
 
+static void add_stint(struct parser *parser, struct run *run, const struct parsed_process *process)
+{
+    const struct rec_process *record = process->record;
+    struct stint stint = {.run = run,
+                          .process = process_of(parser, record),
+                          .entered = process->process,
+                          .main_thread = process->main_thread,
+                          .start_ns = record->start_ns,
+                          .before_ns = bounded_sum(record->at_start.user, record->at_start.system),
+                          .after_ns = ledger_add_process(run, record, process->counted_ns),
+                          .period_ns = parser->records.header->period_ns,
+                          .has_exited = record->state == REC_EXITED};
+    g_array_append_val(parser->reading->stints, stint);
+}
+
 static void add_processes(struct parser *parser, bool is_live)
 {
     struct ledger *ledger = &parser->reading->ledger;
@@ -151,11 +177,12 @@ static void add_processes(struct parser *parser, bool is_live)
         samples_add_ring(parser, contents->rings->pdata[i]);
     add_unrecorded_threads(parser, &processes[0]);
 
+    struct run *run = ledger_find_run(ledger, parser->records.header);
     for (guint i = 0; i < count; i++)
-        ledger_add_process(ledger, parser->records.header, processes[i].record,
-                           processes[i].counted_ns);
+        add_stint(parser, run, &processes[i]);
     /* Forked workers are often ended by a signal, as a matter of course. */
-    if (!is_live && processes[0].process && processes[0].record->state == REC_RUNNING)
+    if (!is_live && !parser->records.is_cut_short && processes[0].process &&
+        processes[0].record->state == REC_RUNNING)
         ledger_enroll(ledger, ROLL_KILLED, parser->program, 1);
 }
 

@@ -32,7 +32,8 @@ json_t *json_of_text(const char *text)
 
 static double achieved_rate(const struct account *account)
 {
-    return account->sampled_ns ? (double)account->signals / seconds_of(account->sampled_ns) : 0;
+    uint64_t ns = account->sampled_ns - account->loading_ns;
+    return ns ? (double)account->signals / seconds_of(ns) : 0;
 }
 
 static void append_count(GString *line, uint64_t count, const char *one, const char *many)
@@ -48,7 +49,7 @@ static void describe_time(GString *line, const struct profile *profile)
     if (account->cpu_ns)
         g_string_append_printf(line, " (%.0f%%)",
                                100 * (double)account->sampled_ns / (double)account->cpu_ns);
-    if (account->sampled_ns)
+    if (account->sampled_ns > account->loading_ns)
         g_string_append_printf(line, ", %.0f Hz", achieved_rate(account));
     g_string_append(line, ", ");
     append_count(line, profile->threads->len, "thread", "threads");

@@ -37,6 +37,18 @@ test_none_means_the_newest() {
     assert_equal "$(stipple report --json | jq .samples)" "$(count_in stipple.a.1/*.csv)"
 }
 
+test_the_newest_is_told_by_content_and_named() {
+    record old
+    touch -d yesterday old/*
+    record new
+    mv new/*.stipple new/renamed
+    mkdir other
+    seq 1000 >other/text.stipple
+    assert_status 0 stipple report --json
+    assert_equal "$(<stderr)" 'stipple: reading the newest profile, in new/'
+    assert_equal "$(jq .samples stdout)" "$(count_in new/*.csv)"
+}
+
 test_a_finished_run_reads_as_whole() {
     STIPPLE_TIMER=posix profile "$HOSTS/shares" functions
     stipple report profile >stdout
@@ -57,7 +69,7 @@ test_a_live_recording_grows_and_outlasts_a_kill() {
     wait $pid 2>/dev/null || true
     stipple report profile >killed
     assert_matches 'Still running: bash' live
-    assert_matches 'Killed or crashed: bash' killed
+    assert_matches 'Ended without libc.s exit: bash' killed
     assert_lacks 'Damaged|Cut short|Still running' killed
     assert_between "$count" "$(samples_in profile)" 60000
 }

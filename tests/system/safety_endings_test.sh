@@ -45,7 +45,7 @@ test_two_threads_exit_at_once_on_each_clock() {
 
 test_crashes_on_each_clock() {
     assert_ending 134 abort
-    assert_matches 'Killed or crashed: ending_ways' printed
+    assert_matches 'Ended without libc.s exit: ending_ways' printed
     assert_ending 132 trap
     ulimit -s 1024
     assert_ending 139 overflow
@@ -56,7 +56,7 @@ test_fatal_signals_on_each_clock() {
     for name in HUP INT QUIT BUS FPE KILL SEGV PIPE TERM XFSZ PROF SYS RTMIN; do
         number=$(kill -l "$name")
         assert_ending $((128 + number)) signal "$number"
-        assert_matches 'Killed or crashed' printed
+        assert_matches 'Ended without libc.s exit' printed
     done
 }
 
@@ -115,5 +115,5 @@ test_kill_at_each_call() {
     done
     stipple report runs/*/*.stipple >printed 2>&1
     assert_lacks "$UNREADABLE|Left out" printed
-    assert_matches 'Killed or crashed: ending_life' printed
+    assert_matches 'Ended without libc.s exit: ending_life' printed
 }

@@ -61,9 +61,9 @@ static struct rec_process *add_process(uint64_t before_ms, uint64_t after_ms)
     return added;
 }
 
-static void add_module(void)
+static void add_module(const char *name)
 {
-    rec_offset path = add_text("/bin/app");
+    rec_offset path = add_text(name);
     struct rec_module *module = allocate(sizeof *module + sizeof(struct rec_segment));
     *module = (struct rec_module){.id = (uint16_t)++HEADER->last_module_id,
                                   .build_id_size = 2,
@@ -139,7 +139,7 @@ static int build(void **state)
     ring = allocate(sizeof *ring + RING_CAPACITY);
     *ring = (struct rec_ring){.owner = offset_of(thread), .capacity = RING_CAPACITY};
     publish(&HEADER->rings, &ring->next, ring);
-    add_module();
+    add_module("/bin/app");
     hot = add_stack(0x1100, 60, &thread->trie[3]);
     cold = add_stack(0x1200, 40, &hot->trie[5]);
     return 0;
@@ -227,6 +227,18 @@ TEST(marks_cut_stacks_unless_only_counters_were_asked_for)
     assert_string_equal(root_of(0), "app");
 }
 
+TEST(names_the_option_that_mends_cut_stacks_in_a_jvm)
+{
+    cold->key.end = REC_END_NO_CFI;
+    parse();
+    assert_false(has_note("-XX:+PreserveFramePointer"));
+    add_module("/jdk/lib/server/libjvm.so");
+    parse();
+    assert_true(has_note("-XX:+PreserveFramePointer"));
+    cold->key.end = REC_END_ENTRY;
+    assert_int_equal(parse()->notes->len, 0);
+}
+
 TEST(shows_losses_but_not_pauses_as_samples)
 {
     thread->losses[REC_LOSS_RING_FULL] = 7;
@@ -271,12 +283,37 @@ TEST(takes_the_larger_bound_on_cpu_time)
     assert_int_equal(profile->processes->len, 1);
 }
 
+TEST(charges_the_loading_of_children_to_a_marker)
+{
+    struct rec_process *shell = add_process(3, 3), *compiler = add_process(8, 8);
+    shell->pid = compiler->pid = 101;
+    shell->state = REC_EXECED;
+    add_process(2, 2)->pid = 101; /* the PID is used again */
+    assert_int_equal(parse()->sampled_ns, 110 * MS);
+    assert_int_equal(profile->account.cpu_ns, 111 * MS);
+    assert_string_equal(root_of(3), "[exec and dynamic loading]");
+    assert_int_equal(sample_at(3)->weight.periods, 5);
+    assert_int_equal(sample_at(3)->thread->process->pid, 101);
+    add_process(5000, 5000)->pid = 102;
+    assert_int_equal(parse()->loading_ns, 10 * MS);
+}
+
+TEST(adds_up_loadings_shorter_than_a_period)
+{
+    for (int32_t pid = 101; pid <= 110; pid++) {
+        struct rec_process *child = add_process(0, 0);
+        child->pid = pid;
+        child->at_start.system = child->usage.system = 4 * MS / 10;
+    }
+    assert_int_equal(parse()->loading_ns, 4 * MS);
+}
+
 TEST(counts_a_killed_process_as_at_least_its_samples)
 {
     process->state = REC_RUNNING;
     process->usage = process->at_start;
     assert_int_equal(parse()->cpu_ns, 101 * MS);
-    assert_true(has_note("Killed"));
+    assert_true(has_note("Ended without libc's exit: app."));
 }
 
 TEST(explains_what_went_wrong)
@@ -315,7 +352,7 @@ TEST(ends_cycles_and_refuses_impossible_counts)
 TEST(gives_all_that_is_left_at_every_cut)
 {
     size_t hot_end = offset_of(cold), cold_end = HEADER->used;
-    add_module();
+    add_module("/bin/app");
     add_process(0, 1);
     for (size_t size = 0; size < HEADER->used; size++) {
         assert_int_equal(parse_first(size, NULL), size >= sizeof *HEADER);
@@ -367,10 +404,13 @@ int main(void)
         cmocka_unit_test_setup(reads_a_clean_recording_without_notes, build),
         cmocka_unit_test_setup(adds_ring_entries_across_the_wrap, build),
         cmocka_unit_test_setup(marks_cut_stacks_unless_only_counters_were_asked_for, build),
+        cmocka_unit_test_setup(names_the_option_that_mends_cut_stacks_in_a_jvm, build),
         cmocka_unit_test_setup(shows_losses_but_not_pauses_as_samples, build),
         cmocka_unit_test_setup(keeps_code_outside_every_module, build),
         cmocka_unit_test_setup(scales_only_a_reservoir, build),
         cmocka_unit_test_setup(takes_the_larger_bound_on_cpu_time, build),
+        cmocka_unit_test_setup(charges_the_loading_of_children_to_a_marker, build),
+        cmocka_unit_test_setup(adds_up_loadings_shorter_than_a_period, build),
         cmocka_unit_test_setup(counts_a_killed_process_as_at_least_its_samples, build),
         cmocka_unit_test_setup(explains_what_went_wrong, build),
         cmocka_unit_test_setup(refuses_a_newer_version_by_name, build),
