@@ -195,6 +195,8 @@ size_t environment_size_without_us(char *const *environment)
 char **environment_without_us(char *const *environment, void *room)
 {
     struct preload_item ours = environment_find_us(environment);
+    if (!ours.list)
+        return (char **)environment;
     char **copy = room;
     struct text rest = text_in((char *)(copy + count_entries(environment) + 1),
                                sizeof PRELOAD + strlen(ours.list));

@@ -121,9 +121,6 @@ static bool start(char **arguments, char **environment)
     if (!as_started)
         as_started = "program";
 
-    /* valgrind emulates signals and clone, and gives up on ours. */
-    if (environment_is_valgrinds(environment))
-        return false;
     struct lineage lineage = environment_read_lineage(environment);
     struct settings settings;
     if (!read_settings(&settings, environment, lineage))
@@ -155,7 +152,8 @@ static __attribute__((constructor)) void construct(int count, char **arguments, 
     (void)count;
     int host_errno = errno;
     next_find_early();
-    if (!start(arguments, environment))
+    /* valgrind emulates signals and clone. What it starts natively stays part of the run. */
+    if (!environment_is_valgrinds(environment) && !start(arguments, environment))
         environment_plan_warned(environment);
     errno = host_errno;
 }

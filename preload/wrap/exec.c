@@ -110,7 +110,7 @@ LIST_EXEC(execlp, execvpe, ENDS_WITH_NULL)
                     char *const environment[])                                                 \
     {                                                                                          \
         struct program program = {                                                             \
-            .path = path, .environment = environment, .is_on_path = searches};                 \
+            .path = path, .environment = environment, .is_on_path = (searches)};               \
         environment = ADAPTED(environment, escapes_foresee(&program));                         \
         RETURN_SPAWNED(NEXT(name)(child, path, actions, attributes, arguments, environment));  \
     }

@@ -76,6 +76,7 @@ static void exec_as_nobody(void)
     pid_t child = fork();
     if (child == 0) {
         drop_user();
+        /* NOLINTNEXTLINE(cert-env33-c): under test */
         _exit(given[2] ? execv(given[2], given + 2) : system("/usr/bin/env -u PWD") != 0);
     }
     await(child, 0);

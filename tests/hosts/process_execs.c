@@ -21,11 +21,12 @@ static void by_exec(void)
 {
     char *arguments[] = {self, "child", NULL}, *name = basename(self), *how = given[2];
     char *folder = strndupa(self, name - self), path[8000] = "";
-    while (strlen(path) < 4000)
-        strcat(path, "/no/such/folder:");
-    strcat(path, folder);
-    while (!strcmp(how, "long") && strlen(path) < 5000)
-        strcat(path, "./");
+    char *end = path;
+    while (end - path < 4000)
+        end = stpcpy(end, "/no/such/folder:");
+    end = stpcpy(end, folder);
+    while (!strcmp(how, "long") && end - path < 5000)
+        end = stpcpy(end, "./");
     setenv("PATH", path, 1);
     if (!strcmp(how, "thread"))
         in_threads(1, exec_from_thread);
@@ -52,11 +53,14 @@ static void by_spawn(void)
     setenv("SELF", self, 1);
     CHECK(posix_spawnp(&pid, "no such program", NULL, NULL, arguments, environ) == ENOENT);
     if (!strcmp(how, "system")) {
+        /* NOLINTNEXTLINE(cert-env33-c): under test */
         CHECK(system("\"$SELF\" child; exit 3") == W_EXITCODE(3, 0));
     } else if (!strcmp(how, "popen")) {
+        /* NOLINTNEXTLINE(cert-env33-c): under test */
         FILE *output = popen("\"$SELF\" child && echo y", "r");
         CHECK(output && fgetc(output) == 'y' && pclose(output) == 0);
     } else if (!strcmp(how, "vfork")) {
+        /* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): under test */
         if ((pid = vfork()) == 0)
             _exit(execv(self, arguments));
         await(pid, 0);
@@ -129,6 +133,7 @@ static void cleared(void)
     first_half(1);
     CHECK(clearenv() == 0);
     if (!strcmp(given[2], "system"))
+        /* NOLINTNEXTLINE(cert-env33-c): under test */
         CHECK(system("/usr/bin/env -u PWD -u SHLVL -u _") == 0);
     else if (!strcmp(given[2], "spawn"))
         await(posix_spawnp(&pid, "env", NULL, NULL, (char *[]){"env", NULL}, NULL) ? 0 : pid, 0);

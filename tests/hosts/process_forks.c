@@ -55,9 +55,9 @@ static void without_handlers(void)
 static void by_system_call(void)
 {
     first_half(1);
-    work_in(syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0), 0.5);
+    work_in((pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0), 0.5);
     struct clone_args arguments = {.exit_signal = SIGCHLD};
-    long child = syscall(SYS_clone3, &arguments, sizeof arguments);
+    pid_t child = (pid_t)syscall(SYS_clone3, &arguments, sizeof arguments);
     work_in(child < 0 ? fork() : child, 0.5); /* containers refuse clone3 */
     CHECK(syscall(SYS_clone3, 8, sizeof arguments) < 0);
 }
@@ -83,9 +83,10 @@ static void failing_vfork(void)
     sigset_t all, mask;
     sigfillset(&all);
     first_half(1);
+    /* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): under test */
     pid_t child = vfork();
     if (child == 0) {
-        sigprocmask(SIG_SETMASK, &all, NULL);
+        sigprocmask(SIG_SETMASK, &all, NULL); /* NOLINT(clang-analyzer-unix.Vfork): as shells do */
         signal(SIGURG, SIG_IGN);
         execl("/nonexistent", "none", NULL);
         _exit(127);
@@ -113,7 +114,8 @@ static void as_daemon(void)
     }
     close(ends[1]);
     await(child, 0);
-    CHECK(read(ends[0], &verdict, 1) == 1 && read(ends[0], &verdict, 1) == 0);
+    CHECK(read(ends[0], &verdict, 1) == 1);
+    CHECK(read(ends[0], &verdict, 1) == 0);
 }
 
 static void *wait_for_any(void *unused)

@@ -237,4 +237,6 @@ test_stays_off_under_valgrind() {
     assert_status 0 profile valgrind -q --tool=none "$HOSTS/process_execs" child
     assert_equal "$(cat stdout stderr)" ""
     assert_equal "$(find . -name 'process_execs.*')" ""
+    assert_status 0 stipple run valgrind -q --tool=none sh -c '"$0" child; :' "$HOSTS/process_execs"
+    assert_matches second_half stderr
 }
