@@ -44,7 +44,7 @@ rounded() {
 test_granularity_rounds_down_and_agrees_with_export() {
     local granularity
     for granularity in 1 16 64 0x1000 0x100000000; do
-        STIPPLE_OUT=$granularity STIPPLE_GRANULARITY=$granularity profile "$HOSTS/shares" deep 1
+        STIPPLE_OUT=$granularity STIPPLE_GRANULARITY=$granularity profile "$HOSTS/shares" functions
         assert_histogram $granularity/*.shares.csv $granularity
         stipple export --format csv --module shares $granularity | diff - $granularity/*.shares.csv
         stipple export --format csv --module shares --granularity 1 $granularity >exact
