@@ -1,6 +1,6 @@
 # The stipple command. All but main.c also goes into an archive, for the tests.
 
-SYMBOLIZER_PACKAGES := glib-2.0 libdw libelf jansson zlib
+SYMBOLIZER_PACKAGES := glib-2.0 libdw libelf jansson zlib libzstd liblzma libdebuginfod capstone
 SYMBOLIZER_HEADERS := csv.h libiberty/demangle.h
 SYMBOLIZER_CPPFLAGS = -Isymbolizer -iquote . \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(SYMBOLIZER_PACKAGES)))

@@ -5,6 +5,7 @@
 
 #include "commands/command.h"
 #include "model/profile.h"
+#include "symbols/search.h"
 
 #define INPUT_HELP                                                                      \
     "PROFILE is a folder, a recording, or a CSV histogram with --binary. Several add\n" \
@@ -13,6 +14,7 @@
 struct input {
     char **paths;
     char *binary;
+    struct search search;
     gboolean full_names;
 };
 

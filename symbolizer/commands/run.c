@@ -126,7 +126,7 @@ static void print_report(const GPtrArray *recordings)
         read_profiles((const char *const *)recordings->pdata, &(struct read_options){0}, &error);
     say_error(&error);
     if (profile) {
-        symbols_name(profile);
+        symbols_name(profile, &(struct search){0});
         report_print(stderr, profile, &(struct report_options){.limit = REPORT_ROWS});
     }
 }

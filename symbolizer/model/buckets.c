@@ -127,17 +127,29 @@ static void rename_buckets(const struct buckets *buckets)
                      keeps_names ? "each is shown as its first" : "those rows read \"a or b\"");
 }
 
-void buckets_name(struct profile *profile, void (*name_locations)(struct profile *))
+static void probe_buckets(const struct buckets *buckets)
+{
+    for (guint i = 0; i < buckets->locations->len; i++)
+        g_ptr_array_unref(probes_of(buckets, buckets->locations->pdata[i]));
+}
+
+static void if_coarse(struct profile *profile, void (*work)(const struct buckets *))
 {
     g_autoptr(GPtrArray) locations = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     struct buckets buckets = {.profile = profile, .locations = locations, .seen = seen};
     if (profile->account.has_no_clock)
         find_buckets(&buckets);
-    bool is_coarse = buckets.size > PROBE_STEP_MIN;
-    for (guint i = 0; is_coarse && i < locations->len; i++)
-        g_ptr_array_unref(probes_of(&buckets, locations->pdata[i]));
-    name_locations(profile);
-    if (is_coarse)
-        rename_buckets(&buckets);
+    if (buckets.size > PROBE_STEP_MIN)
+        work(&buckets);
+}
+
+void buckets_probe(struct profile *profile)
+{
+    if_coarse(profile, probe_buckets);
+}
+
+void buckets_rename(struct profile *profile)
+{
+    if_coarse(profile, rename_buckets);
 }

@@ -5,8 +5,11 @@
 
 #include "model/profile.h"
 
-/* Runs `name_locations`, then renames each bucket after all the functions in it, like "parse or
- * print", and notes how much is in doubt. */
-void buckets_name(struct profile *profile, void (*name_locations)(struct profile *));
+/* Before naming: adds locations throughout each bucket. */
+void buckets_probe(struct profile *profile);
+
+/* After naming: renames each bucket after all the functions in it, like "parse or print", and
+ * notes how much is in doubt. */
+void buckets_rename(struct profile *profile);
 
 #endif

@@ -76,13 +76,15 @@ static gboolean are_equal_stacks(gconstpointer left, gconstpointer right)
 static guint hash_sample(gconstpointer key)
 {
     const struct sample *sample = key;
-    return hash_of(sample->thread, sample->stack, 0);
+    return hash_of(sample->thread, sample->stack,
+                   mix((uintptr_t)sample->label, (uintptr_t)sample->wait));
 }
 
 static gboolean are_equal_samples(gconstpointer left, gconstpointer right)
 {
     const struct sample *a = left, *b = right;
-    return a->thread == b->thread && a->stack == b->stack;
+    return a->thread == b->thread && a->stack == b->stack && a->label == b->label &&
+           a->wait == b->wait;
 }
 
 static void free_module(gpointer record)
@@ -230,6 +232,7 @@ struct location *profile_marker(struct profile *profile, const char *name)
         struct function function = {.module = module, .name = name, .full_name = name};
         struct frame frame = {.function = profile_function(profile, &function)};
         profile_name_location(profile, location, &frame, 1);
+        location->grade = GRADE_LINES;
     }
     return location;
 }
@@ -270,6 +273,8 @@ static void add_weight(struct weight *sum, struct weight weight)
 const struct sample *profile_add_sample(struct profile *profile, const struct sample *like)
 {
     struct sample key = *like;
+    key.label = profile_string(profile, like->label);
+    key.wait = profile_string(profile, like->wait);
     key.weight = (struct weight){0};
     struct sample *sample = intern(profile->samples, profile->tables->samples, &key, sizeof key);
     add_weight(&sample->weight, like->weight);

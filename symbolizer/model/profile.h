@@ -61,14 +61,24 @@ struct frame {
     uint32_t discriminator;
 };
 
+/* How much the source of a location's name knew. A name gives way only to one of a higher grade. */
+enum grade {
+    GRADE_NONE,     /* not named yet */
+    GRADE_ADDRESS,  /* the file was lost or had changed */
+    GRADE_STRIPPED, /* exported symbols and unwind tables */
+    GRADE_SYMBOLS,  /* a full symbol table, or a JIT's map */
+    GRADE_LINES,    /* debug data */
+};
+
 /* An address inside an instruction: a sampled PC, or a return address less one. */
 struct location {
     guint index;
     const struct module *module;
     uint64_t address;
     uint64_t symbol_start; /* where the code that holds it begins, if it is named */
-    guint frame_count;     /* 0 until it is named */
-    struct frame *frames;  /* innermost first; each but the last was inlined into the next */
+    enum grade grade;
+    guint frame_count;    /* 0 until it is named */
+    struct frame *frames; /* innermost first; each but the last was inlined into the next */
 };
 
 struct stack {
@@ -99,11 +109,13 @@ struct weight {
     uint64_t periods, ns;
 };
 
-/* All the time that one thread spent on one stack. */
+/* All the time that one thread spent on one stack, under one label, running or in one wait. */
 struct sample {
     guint index;
     const struct thread *thread;
     const struct stack *stack;
+    const char *label; /* that the program gave the thread, or NULL */
+    const char *wait;  /* the system call that it was blocked in; NULL if it was running */
     struct weight weight;
 };
 

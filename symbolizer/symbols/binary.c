@@ -33,10 +33,12 @@ static void find_files(struct binary *binary, struct account *account)
                                : "its code is shown by address; restore it, or profile again");
 }
 
-struct binary *binary_open(const struct module *module, struct account *account)
+struct binary *binary_open(const struct module *module, const struct search *search,
+                           struct account *account)
 {
     struct binary *binary = g_new0(struct binary, 1);
     binary->module = module;
+    binary->search = search;
     find_files(binary, account);
     binary->unwind_ranges = unwind_ranges_read(binary->code);
     binary->symbols = symbol_index_new();

@@ -5,9 +5,11 @@
 #include "elf/elf_file.h"
 #include "model/profile.h"
 #include "symbols/owners.h"
+#include "symbols/search.h"
 
 struct binary {
     const struct module *module;
+    const struct search *search;
     struct elf_file *code;  /* the very file that ran, or NULL */
     struct elf_file *debug; /* its separate debug file, or NULL */
     bool is_stripped;       /* neither file lists private functions */
@@ -18,7 +20,8 @@ struct binary {
 };
 
 /* Never fails: if the module's file is lost or changed, it says so in `account`. */
-struct binary *binary_open(const struct module *module, struct account *account);
+struct binary *binary_open(const struct module *module, const struct search *search,
+                           struct account *account);
 void binary_free(struct binary *binary);
 
 /* The symbol or stub that holds `address`, or NULL. */

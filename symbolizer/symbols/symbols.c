@@ -67,7 +67,8 @@ static void name_from_binary(struct profile *profile, struct binary *binary,
 
 /* Adds the module to `stripped` if installing symbols would name more of it. */
 static void name_module(struct profile *profile, const struct module *module,
-                        const GPtrArray *locations, GHashTable *stripped)
+                        const GPtrArray *locations, const struct search *search,
+                        GHashTable *stripped)
 {
     if (module->kind != MODULE_ELF) {
         const char *name = module->kind == MODULE_ANONYMOUS ? "[anonymous code]" : module->name;
@@ -76,14 +77,14 @@ static void name_module(struct profile *profile, const struct module *module,
             place(profile, locations->pdata[i], function, 0);
         return;
     }
-    struct binary *binary = binary_open(module, &profile->account);
+    struct binary *binary = binary_open(module, search, &profile->account);
     name_from_binary(profile, binary, locations);
     if (binary->code && binary->is_stripped && !module->image)
         g_hash_table_add(stripped, (void *)module);
     binary_free(binary);
 }
 
-void symbols_name(struct profile *profile)
+void symbols_name(struct profile *profile, const struct search *search)
 {
     g_autoptr(GPtrArray) by_module =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
@@ -98,7 +99,7 @@ void symbols_name(struct profile *profile)
     for (guint i = 0; i < by_module->len; i++) {
         const GPtrArray *locations = by_module->pdata[i];
         if (locations->len)
-            name_module(profile, profile->modules->pdata[i], locations, stripped);
+            name_module(profile, profile->modules->pdata[i], locations, search, stripped);
     }
     short_names_assign(profile);
     stripped_note_add(profile, stripped);

@@ -170,7 +170,9 @@ static void a_bucket_is_named_after_every_function_in_it(G_GNUC_UNUSED void **st
     for (uint64_t i = 0; i < 4; i++)
         add((struct weight){i + 1, 0},
             (struct location *[]){profile_location(profile, app, 0x100 + 64 * i)}, 1);
-    buckets_name(profile, name_by_layout);
+    buckets_probe(profile);
+    name_by_layout(profile);
+    buckets_rename(profile);
     folded_format.write(out, profile, &(struct export_options){0});
     assert_string_equal(output(), "first 1\nfirst or second 2\nsecond 3\nthird 4\n");
     assert_int_equal(profile->account.notes->len, 1);
