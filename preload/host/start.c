@@ -23,7 +23,6 @@
 
 #define BUSY_NS (10 * NS_PER_MS)
 #define FIRST_REAL_TIME_SIGNAL 32
-#define NT_GO_BUILD_ID 4
 
 int __cxa_at_quick_exit(void (*function)(void *), void *library);
 
@@ -31,8 +30,7 @@ int __cxa_at_quick_exit(void (*function)(void *), void *library);
  * preempts with it, and one of its signals could merge with ours; Go ignores a stray SIGPROF. */
 static int choose_signal(const struct image *program)
 {
-    size_t size;
-    return image_note(program, "Go", NT_GO_BUILD_ID, &size) ? SIGPROF : SIGURG;
+    return image_is_go(program) ? SIGPROF : SIGURG;
 }
 
 static void plan_session(const struct settings *settings, const struct image *program)

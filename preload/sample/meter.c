@@ -45,6 +45,11 @@ uint64_t meter_on_tick(struct meter *meter, uint64_t elapsed_ns, bool was_in_ker
     if (meter->owed_ns < -tick) /* perf also counts time that a hypervisor stole */
         meter->owed_ns = -tick;
 
+    /* Likewise for kernel time, of which the part after the last tick in the kernel stays owed. */
+    if (meter->has_events && was_in_kernel && !meter->has_met_kernel) {
+        meter->has_met_kernel = true;
+        meter->owed_ns += tick;
+    }
     if (meter->has_events && !was_in_kernel && meter->quiet_ticks < MOST_QUIET_TICKS) {
         meter->quiet_ticks++;
         return 0;

@@ -17,6 +17,7 @@ struct meter {
     uint64_t cpu_ns;      /* since the meter started */
     unsigned quiet_ticks; /* in user code, since the last perf event */
     bool has_events;
+    bool has_met_kernel; /* since perf began */
 };
 
 /* `random` sets the phase, so that threads shorter than a period count rightly on average. */

@@ -26,6 +26,10 @@ struct cpu_registers {
 /* Reads the registers of the code that a signal interrupted. */
 void cpu_read_context(struct cpu_registers *registers, const mcontext_t *context);
 
+/* The code that was running. That is not what `context` shows if the kernel had just set up the
+ * handler of another signal, which has yet to run. */
+const mcontext_t *cpu_running_context(const mcontext_t *context);
+
 enum cpu_call {
     CPU_NO_CALL,
     CPU_DIRECT_CALL,

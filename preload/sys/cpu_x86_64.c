@@ -2,6 +2,11 @@
 
 #if defined(__x86_64__)
 
+#include <signal.h>
+#include <stddef.h>
+
+#define KERNEL_CONTEXT_SIZE ((greg_t)offsetof(ucontext_t, uc_sigmask) + 8)
+
 void cpu_read_context(struct cpu_registers *registers, const mcontext_t *context)
 {
     static const uint8_t in_dwarf_order[CPU_REGISTER_COUNT] = {
@@ -11,6 +16,17 @@ void cpu_read_context(struct cpu_registers *registers, const mcontext_t *context
         registers->value[i] = (uint64_t)context->gregs[in_dwarf_order[i]];
     registers->known = CPU_REGISTER(CPU_REGISTER_COUNT) - 1;
     registers->pc = registers->value[CPU_RETURN];
+}
+
+const mcontext_t *cpu_running_context(const mcontext_t *context)
+{
+    /* The kernel enters a handler with the signal, its siginfo and its context as arguments. */
+    const greg_t *value = context->gregs;
+    const ucontext_t *below = (const ucontext_t *)value[REG_RDX];
+    bool is_at_entry = value[REG_RDX] == value[REG_RSP] + 8 && value[REG_RAX] == 0 &&
+                       value[REG_RDI] > 0 && value[REG_RDI] < NSIG &&
+                       value[REG_RSI] == value[REG_RDX] + KERNEL_CONTEXT_SIZE;
+    return is_at_entry ? &below->uc_mcontext : context;
 }
 
 /* The length of the `call *operand` at `code`, or 0 if it is something else. */

@@ -4,16 +4,30 @@
 
 #include "sys/sys.h"
 
+#define NT_GO_BUILD_ID 4
 #define MOST_HASHED_BYTES (UINT64_C(256) << 10)
+
+/* BOLT moves the program headers far from the first page. The first of them says where they are. */
+static bool are_moved_headers(const struct image *image)
+{
+    uint64_t first = (uint64_t)image->headers,
+             end = first + image->header_count * sizeof(Elf64_Phdr);
+    return first % sizeof(uint64_t) == 0 && end - first <= sys_page_size && sys_can_read(first) &&
+           sys_can_read(end - sizeof(uint64_t)) && image->headers->p_type == PT_PHDR &&
+           image->bias + image->headers->p_vaddr == first;
+}
 
 bool image_at(struct image *image, const void *start, uint64_t bias)
 {
     const Elf64_Ehdr *file = start;
-    if (memcmp(file->e_ident, ELFMAG, SELFMAG) != 0 || file->e_phoff > sys_page_size ||
-        file->e_phoff + file->e_phnum * sizeof(Elf64_Phdr) > sys_page_size)
+    if (memcmp(file->e_ident, ELFMAG, SELFMAG) != 0 || file->e_phnum == 0)
         return false;
-    *image =
-        (struct image){(const void *)((const char *)start + file->e_phoff), file->e_phnum, bias};
+    struct image found = {(const void *)((uint64_t)start + file->e_phoff), file->e_phnum, bias};
+    bool are_on_first_page = file->e_phoff <= sys_page_size &&
+                             file->e_phoff + file->e_phnum * sizeof(Elf64_Phdr) <= sys_page_size;
+    if (!are_on_first_page && !are_moved_headers(&found))
+        return false;
+    *image = found;
     return true;
 }
 
@@ -52,6 +66,12 @@ const void *image_note(const struct image *image, const char *owner, uint32_t ty
         }
     }
     return NULL;
+}
+
+bool image_is_go(const struct image *image)
+{
+    size_t size;
+    return image_note(image, "Go", NT_GO_BUILD_ID, &size);
 }
 
 uint64_t image_hash(const struct image *image)

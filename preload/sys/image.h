@@ -22,6 +22,9 @@ const Elf64_Phdr *image_segment(const struct image *image, uint64_t address, uin
 /* The contents of the first note with this owner and type, or NULL. */
 const void *image_note(const struct image *image, const char *owner, uint32_t type, size_t *size);
 
+/* Whether Go's toolchain built it. */
+bool image_is_go(const struct image *image);
+
 /* A hash of the code and constants; of a large segment, only of its start. */
 uint64_t image_hash(const struct image *image);
 

@@ -7,6 +7,7 @@
 #define LARGEST_FRAME (UINT64_C(1) << 20)
 #define LARGEST_FUNCTION (UINT64_C(16) << 10)
 #define CONFIRMING_STEPS 3
+#define CONVINCING_RECORDS 16
 
 /* Tells what kind of call, if any, would return to `address`. */
 static enum cpu_call call_before(uint64_t address, uint64_t *target)
@@ -28,17 +29,61 @@ bool guess_follows_call(uint64_t address)
 }
 
 /* A frame pointer addresses the caller's frame pointer, with the return address above it. */
+static bool read_record(const struct frame *frame, struct memory *memory, struct frame *caller)
+{
+    uint64_t fp = frame->registers.value[CPU_FP], saved_fp, pc;
+    if (fp % WORD != 0 || !memory_read(memory, fp, &saved_fp) ||
+        !memory_read(memory, fp + WORD, &pc))
+        return false;
+    *caller = frame_of_caller(cpu_strip_signature(pc), fp + 2 * WORD, saved_fp);
+    return true;
+}
+
+static bool read_near_record(const struct frame *frame, struct memory *memory, struct frame *caller)
+{
+    const uint64_t *value = frame->registers.value;
+    return value[CPU_FP] - value[CPU_SP] <= LARGEST_FRAME && read_record(frame, memory, caller);
+}
+
+/* The JVM's interpreter pushes return addresses that follow no call. Its records are believed if
+ * they lead on, up the stack, to a module's call or for long. */
+static bool is_interpreted(struct frame frame, struct memory *memory)
+{
+    if (modules_find(frame_address(&frame)) || !sys_can_read(frame.registers.pc))
+        return false;
+    for (unsigned records = 0; records < CONVINCING_RECORDS; records++) {
+        if (!read_near_record(&frame, memory, &frame))
+            return false;
+        if (modules_find(frame_address(&frame)))
+            return guess_follows_call(frame.registers.pc);
+    }
+    return true;
+}
+
 static bool follow_frame_pointer(const struct frame *frame, struct memory *memory,
                                  struct frame *caller)
 {
-    uint64_t sp = frame->registers.value[CPU_SP], fp = frame->registers.value[CPU_FP];
-    uint64_t saved_fp, pc;
-    if (fp % WORD != 0 || fp - sp > LARGEST_FRAME || !memory_read(memory, fp, &saved_fp) ||
-        !memory_read(memory, fp + WORD, &pc))
-        return false;
-    pc = cpu_strip_signature(pc);
-    *caller = frame_of_caller(pc, fp + 2 * WORD, saved_fp);
-    return guess_follows_call(pc);
+    return read_near_record(frame, memory, caller) &&
+           (guess_follows_call(caller->registers.pc) || is_interpreted(*caller, memory));
+}
+
+/* Go runs C and its own runtime on the thread's stack, and leaves FP on the goroutine's. */
+static bool leaves_system_stack(const struct frame *frame, struct memory *memory,
+                                struct frame *caller)
+{
+    const struct mapping *mapping = modules_find(frame_address(frame));
+    return !frame->is_interrupted && mapping && image_is_go(&mapping->image) &&
+           read_record(frame, memory, caller) && modules_find(frame_address(caller)) == mapping &&
+           guess_follows_call(caller->registers.pc);
+}
+
+bool guess_is_outermost(const struct frame *frame, struct memory *memory)
+{
+    struct frame caller;
+    const struct mapping *mapping = modules_find(frame_address(frame));
+    return mapping && read_near_record(frame, memory, &caller) &&
+           caller.registers.value[CPU_FP] == 0 && !guess_follows_call(caller.registers.pc) &&
+           modules_find(frame_address(&caller)) == mapping;
 }
 
 enum verdict {
@@ -208,6 +253,10 @@ bool guess_caller(struct frame *frame, struct memory *memory)
     bool has_record = follow_frame_pointer(frame, memory, &by_record);
     /* Generated code that makes calls, and was called by more of its kind, keeps frame pointers. */
     if (has_record && !frame->is_interrupted && !modules_find(frame_address(&by_record))) {
+        *frame = by_record;
+        return true;
+    }
+    if (!has_record && leaves_system_stack(frame, memory, &by_record)) {
         *frame = by_record;
         return true;
     }

@@ -11,7 +11,10 @@ bool guess_follows_call(uint64_t address);
 /* Replaces `frame` by its caller, or leaves it as it is and returns false. */
 bool guess_caller(struct frame *frame, struct memory *memory);
 
-/* The same, but only for a caller that calls the frame's function by name. */
+/* Whether a frame whose caller cannot be found has none, as with a goroutine's first function. */
+bool guess_is_outermost(const struct frame *frame, struct memory *memory);
+
+/* Like guess_caller, but only for a caller that calls the frame's function by name. */
 bool guess_direct_caller(struct frame *frame, struct memory *memory);
 
 #endif

@@ -73,8 +73,10 @@ static __attribute__((noinline)) enum rec_end step_slowly(struct walk *walk, uns
     struct frame frame = walk->known;
     if (walk->known_depth != depth)
         frame = frame_of_caller(at.address + 1, at.sp, at.fp);
-    if (!has_cfi && !(may_guess(walk) && guess_caller(&frame, &walk->memory)))
+    if (!has_cfi && !may_guess(walk))
         return REC_END_NO_CFI;
+    if (!has_cfi && !guess_caller(&frame, &walk->memory))
+        return guess_is_outermost(&frame, &walk->memory) ? REC_END_ENTRY : REC_END_NO_CFI;
     if (has_cfi && step_by_cfi(&frame, &walk->memory) != STEP_TAKEN &&
         step_with_all_registers(walk, depth, &frame) != STEP_TAKEN)
         return REC_END_BAD_CFI;

@@ -17,6 +17,9 @@ test_node_on_each_clock() {
 test_java_on_each_clock() {
     javac -d . "$PROGRAMS/Threads.java"
     assert_unchanged_and_covered java -cp . Threads
+    rm -r profile
+    profile java -XX:+PreserveFramePointer -cp . Threads >/dev/null
+    assert_share 85 "$WHOLE" 100
 }
 
 test_rust_on_each_clock() {
@@ -28,6 +31,6 @@ test_rust_on_each_clock() {
 test_cgo_on_each_clock() {
     GOCACHE=$SCRATCH/go-cache CGO_ENABLED=1 go build -o mixed "$PROGRAMS/mixed.go"
     assert_unchanged_and_covered ./mixed
-    assert_share 20 'churn_in_c$' 80
-    assert_share 20 'main\.churnInGo$' 80
+    assert_share 20 '^main\..*main\.work;.*churn_in_c$' 80
+    assert_share 20 '^main\..*main\.work;main\.churnInGo$' 80
 }

@@ -173,6 +173,21 @@ static KEPT void hears_another_thread(void)
     CHECK(pthread_join(sender, NULL) == 0 && sem_trywait(&arrived) == -1);
 }
 
-MAIN(SCENARIO(hears_another_thread), SCENARIO(resets_all), SCENARIO(owns_itimer),
-     SCENARIO(counts_its_own), SCENARIO(keeps_one_pending), SCENARIO(queues_many),
-     SCENARIO(leaves_handlers), SCENARIO(works_in_handler), SCENARIO(dies_by_default))
+/* Its signal and the library's come at the same tick, and their frames are stacked. */
+static KEPT void shares_the_tick(void)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM};
+    event._sigev_un._tid = gettid();
+    struct itimerspec always = {{0, 1000}, {0, 1000}};
+    timer_t timer;
+    signal(SIGALRM, count);
+    CHECK(timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0);
+    CHECK(timer_settime(timer, 0, &always, NULL) == 0);
+    work(WORK_MS);
+    CHECK(timer_delete(timer) == 0 && handled > 0);
+}
+
+MAIN(SCENARIO(shares_the_tick), SCENARIO(hears_another_thread), SCENARIO(resets_all),
+     SCENARIO(owns_itimer), SCENARIO(counts_its_own), SCENARIO(keeps_one_pending),
+     SCENARIO(queues_many), SCENARIO(leaves_handlers), SCENARIO(works_in_handler),
+     SCENARIO(dies_by_default))

@@ -53,6 +53,10 @@ test_resetting_handlers_and_owning_sigprof_on_each_clock() {
     STIPPLE_SIGNAL=PROF each_works actions PROF resets_all owns_itimer
 }
 
+test_a_handler_about_to_run_is_not_charged_on_each_clock() {
+    works_in ';main;shares_the_tick;work(;spin(;churn)?)?$' actions shares_the_tick
+}
+
 owns() {
     each_works actions "$1" counts_its_own leaves_handlers dies_by_default "${@:2}"
 }
