@@ -9,7 +9,8 @@
 
 #define VERSION "0.1.0"
 
-static const struct command *const commands[] = {&run_command, &report_command, &export_command};
+static const struct command *const commands[] = {&run_command, &report_command, &export_command,
+                                                 &symbolize_command};
 
 static void print_help(FILE *out)
 {
