@@ -123,6 +123,7 @@ struct profile *profile_new(void)
         .moments = g_array_new(FALSE, FALSE, sizeof(struct moment)),
         .granularity = 1,
         .account.notes = g_ptr_array_new_with_free_func(g_free),
+        .origin.sources = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
         .tables = g_memdup2(&tables, sizeof tables),
     };
     return g_memdup2(&profile, sizeof profile);
@@ -143,6 +144,8 @@ void profile_free(struct profile *profile)
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_ptr_array_unref(arrays[i]);
     g_array_unref(profile->moments);
+    g_array_unref(profile->origin.sources);
+    g_bytes_unref(profile->origin.ledger);
     g_string_chunk_free(tables->strings);
     g_free(tables);
     g_free(profile);

@@ -126,11 +126,22 @@ struct moment {
     struct weight weight;
 };
 
+/* No sum of periods or of nanoseconds passes this, so that views may add two of them. */
+#define MOST_WEIGHT (UINT64_C(1) << 62)
+
+/* What a profile was read from. A pack keeps this, so that it adds up as its inputs would. */
+struct origin {
+    GArray *sources;       /* of uint64_t: a hash of each recording's identity */
+    GBytes *ledger;        /* what read/ derives CPU time and notes from, or NULL */
+    guint inherited_notes; /* how many of the first notes cannot be derived again */
+};
+
 struct profile {
     GPtrArray *modules, *functions, *locations, *stacks, *processes, *threads, *samples;
     GArray *moments;      /* of struct moment, in no order */
     uint64_t granularity; /* that its histograms were asked for */
     struct account account;
+    struct origin origin;
     struct profile_tables *tables;
 };
 

@@ -5,9 +5,6 @@
 #include "read/ledger.h"
 #include "read/read.h"
 
-/* No sum of periods or of nanoseconds passes this, so that views may add two of them. */
-#define MOST_WEIGHT (UINT64_C(1) << 62)
-
 struct reading {
     struct profile *profile;
     const char *binary;
