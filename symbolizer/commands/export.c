@@ -97,13 +97,11 @@ static bool export(char **argv, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         names[i] = formats[i]->name;
     g_autofree char *format_list = choice_list(names);
-    g_autofree char *format = NULL, *path = NULL, *module = NULL, *granularity = NULL;
+    g_autofree char *format = NULL, *path = NULL, *granularity = NULL;
     const GOptionEntry entries[] = {
         {"format", 'f', 0, G_OPTION_ARG_FILENAME, &format, format_list, "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
          "Write to FILE; for csv, a folder gets every module", "FILE"},
-        {"module", 0, 0, G_OPTION_ARG_FILENAME, &module,
-         "For csv: the program or library (default: the program)", "NAME"},
         {"granularity", 0, 0, G_OPTION_ARG_FILENAME, &granularity,
          "For csv: bytes per bucket (default: as recorded)", "N"},
         {0},
@@ -118,8 +116,13 @@ static bool export(char **argv, GError **error)
     if (index < 0)
         return false;
     struct job job = {.format = formats[index], .options.full_names = input.full_names};
-    if (module && !job.format->is_of_one_module)
-        return FAIL_USAGE(error, "%s covers every module; leave out --module", names[index]);
+    /* Such a format keeps to the module's own code by itself, and may need its calls to others. */
+    g_auto(GStrv) modules = job.format->is_of_one_module
+                                ? g_steal_pointer(&input.filter.values[CRITERION_MODULE])
+                                : NULL;
+    if (modules && modules[1])
+        return FAIL_USAGE(error, "%s holds one module; give one --module, or -o FOLDER/ for all",
+                          names[index]);
     if (granularity && !job.format->has_granularity)
         return FAIL_USAGE(error, "%s has no buckets; leave out --granularity", names[index]);
     if (granularity && !parse_granularity(granularity, &job.options.granularity, error))
@@ -134,7 +137,7 @@ static bool export(char **argv, GError **error)
         job.options.granularity = profile->granularity;
     for (guint i = 0; i < profile->account.notes->len; i++)
         command_say("%s", (const char *)profile->account.notes->pdata[i]);
-    return job.format->is_of_one_module ? write_modules(job, module, path, error)
+    return job.format->is_of_one_module ? write_modules(job, modules ? *modules : NULL, path, error)
                                         : write_file(&job, path, error);
 }
 

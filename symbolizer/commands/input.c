@@ -10,10 +10,26 @@ void input_clear(struct input *input)
     g_free(input->binary);
     g_free(input->search.sysroot);
     g_strfreev(input->search.folders);
+    filter_clear(&input->filter);
 }
 
-bool input_parse(struct input *input, const struct command *command, const GOptionEntry *entries,
-                 char **argv, GError **error)
+static void add_filters(GOptionContext *options, struct filter *filter)
+{
+    GOptionEntry entries[CRITERIA + 3] = {
+        [CRITERIA] = {"from", 0, 0, G_OPTION_ARG_FILENAME, &filter->from,
+                      "Only from TIME after the start, like 500ms or 10s", "TIME"},
+        {"to", 0, 0, G_OPTION_ARG_FILENAME, &filter->to, "Only up to TIME after the start", "TIME"},
+    };
+    for (guint i = 0; i < CRITERIA; i++)
+        entries[i] = (GOptionEntry){.long_name = criteria[i].name,
+                                    .arg = G_OPTION_ARG_FILENAME_ARRAY,
+                                    .arg_data = &filter->values[i],
+                                    .description = criteria[i].help,
+                                    .arg_description = criteria[i].operand};
+    g_option_context_add_main_entries(options, entries, NULL);
+}
+
+static bool parse(struct input *input, GOptionContext *options, char **argv, GError **error)
 {
     const GOptionEntry shared[] = {
         {"binary", 0, 0, G_OPTION_ARG_FILENAME, &input->binary,
@@ -26,10 +42,24 @@ bool input_parse(struct input *input, const struct command *command, const GOpti
          "Leave nothing out of function names", NULL},
         {0},
     };
-    g_autoptr(GOptionContext) options = command_options(command, entries);
     g_option_context_add_main_entries(options, shared, NULL);
     input->paths = command_parse(options, argv, error);
     return input->paths != NULL;
+}
+
+bool input_parse(struct input *input, const struct command *command, const GOptionEntry *entries,
+                 char **argv, GError **error)
+{
+    g_autoptr(GOptionContext) options = command_options(command, entries);
+    add_filters(options, &input->filter);
+    return parse(input, options, argv, error) && filter_check(&input->filter, error);
+}
+
+bool input_parse_unfiltered(struct input *input, const struct command *command,
+                            const GOptionEntry *entries, char **argv, GError **error)
+{
+    g_autoptr(GOptionContext) options = command_options(command, entries);
+    return parse(input, options, argv, error);
 }
 
 static void say_newest(const char *folder)
@@ -37,19 +67,45 @@ static void say_newest(const char *folder)
     command_say("reading the newest profile, in %s/", folder);
 }
 
-struct profile *input_load_unnamed(const struct input *input, GError **error)
+static struct profile *read_paths(const struct input *input, char *const *paths, GError **error)
 {
     struct read_options options = {.binary = input->binary, .on_newest = say_newest};
-    return read_profiles((const char *const *)input->paths, &options, error);
+    return read_profiles((const char *const *)paths, &options, error);
 }
 
-struct profile *input_load(const struct input *input, GError **error)
+struct profile *input_load_whole(const struct input *input, char *const *paths, GError **error)
 {
-    struct profile *profile = input_load_unnamed(input, error);
+    struct profile *profile = read_paths(input, paths, error);
     if (profile) {
         buckets_probe(profile);
         symbols_name(profile, &input->search);
         buckets_rename(profile);
     }
     return profile;
+}
+
+/* Takes `whole`, which may be NULL. */
+static struct profile *narrow(const struct input *input, struct profile *whole, GError **error)
+{
+    if (!whole || !filter_is_set(&input->filter))
+        return whole;
+    GError *miss = NULL;
+    g_autoptr(Profile) part = filter_apply(&input->filter, whole, &miss);
+    profile_free(whole);
+    if (!miss)
+        return g_steal_pointer(&part);
+    g_propagate_error(error, miss);
+    return NULL;
+}
+
+struct profile *input_load(const struct input *input, GError **error)
+{
+    return narrow(input, input_load_whole(input, input->paths, error), error);
+}
+
+struct profile *input_load_unnamed(const struct input *input, GError **error)
+{
+    if (input->filter.values[CRITERION_FUNCTION])
+        return input_load(input, error);
+    return narrow(input, read_paths(input, input->paths, error), error);
 }

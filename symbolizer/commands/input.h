@@ -4,7 +4,7 @@
 #define STIPPLE_INPUT_H
 
 #include "commands/command.h"
-#include "model/profile.h"
+#include "model/filter.h"
 #include "symbols/search.h"
 
 #define INPUT_HELP                                                                      \
@@ -16,6 +16,7 @@ struct input {
     char *binary;
     struct search search;
     gboolean full_names;
+    struct filter filter;
 };
 
 void input_clear(struct input *input);
@@ -28,7 +29,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
 bool input_parse(struct input *input, const struct command *command, const GOptionEntry *entries,
                  char **argv, GError **error);
 
-/* Both return NULL on an error. Only input_load names the locations. */
+/* The same without the filters, for a command that has no samples. */
+bool input_parse_unfiltered(struct input *input, const struct command *command,
+                            const GOptionEntry *entries, char **argv, GError **error);
+
+/* All return NULL on an error. input_load gives the named and filtered profile; input_load_unnamed
+ * names it only if the filter needs that; input_load_whole names `paths` and does not filter. */
+struct profile *input_load_whole(const struct input *input, char *const *paths, GError **error);
 struct profile *input_load_unnamed(const struct input *input, GError **error);
 struct profile *input_load(const struct input *input, GError **error);
 

@@ -14,6 +14,11 @@ struct account {
     uint64_t lost_ns, lost_periods; /* the time that only markers stand for */
     uint64_t signals;               /* samples taken */
     GPtrArray *notes;               /* sentences on what is missing or doubtful, and what to do */
+    struct {
+        const char *description;          /* NULL unless the samples are only a part of all that */
+        uint64_t whole_periods, whole_ns; /* the weight of all samples */
+        bool is_estimate;                 /* the weights come from a sample of the moments */
+    } filter;
 };
 
 /* Adds a note, unless the same one is there. */

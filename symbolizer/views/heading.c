@@ -60,8 +60,7 @@ static void describe_time(GString *line, const struct profile *profile)
         g_string_append_printf(line, " (%s)", duration_of(account->lost_ns).text);
 }
 
-/* Breaks lines between words, and indents all but the first. */
-static void print_note(FILE *out, const char *note, guint width)
+void note_print(FILE *out, const char *note, guint width)
 {
     static const char label[] = "Note:";
     g_autofree char *escaped = escape_text(note);
@@ -91,12 +90,23 @@ void heading_print(FILE *out, const struct profile *profile, struct style style)
     }
     fprintf(out, "%s\n", line->str);
     for (guint i = 0; i < profile->account.notes->len; i++)
-        print_note(out, profile->account.notes->pdata[i], style.width);
+        note_print(out, profile->account.notes->pdata[i], style.width);
 }
 
 json_t *json_of_time(const struct profile *profile, uint64_t ns)
 {
     return profile->account.has_no_clock ? json_null() : json_real(seconds_of(ns));
+}
+
+static json_t *filter_json(const struct profile *profile)
+{
+    const struct account *account = &profile->account;
+    if (!account->filter.description)
+        return json_null();
+    return json_pack("{so sI so sb}", "description", json_of_text(account->filter.description),
+                     "whole_samples", (json_int_t)account->filter.whole_periods, "whole_seconds",
+                     json_of_time(profile, account->filter.whole_ns), "estimated",
+                     account->filter.is_estimate);
 }
 
 json_t *heading_json(const struct profile *profile)
@@ -119,6 +129,7 @@ json_t *heading_json(const struct profile *profile)
          account->has_no_clock ? json_null() : json_integer(llround(achieved_rate(account)))},
         {"threads", json_integer(profile->threads->len)},
         {"processes", json_integer(profile->processes->len)},
+        {"filter", filter_json(profile)},
         {"notes", notes},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)

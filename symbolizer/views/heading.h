@@ -20,6 +20,9 @@ json_t *json_of_time(const struct profile *profile, uint64_t ns);
 /* A JSON string of untrusted text, or null. */
 json_t *json_of_text(const char *text);
 
+/* Prints untrusted text as a note, broken between words to fit `width` unless that is 0. */
+void note_print(FILE *out, const char *note, guint width);
+
 /* One line, then the account's notes. */
 void heading_print(FILE *out, const struct profile *profile, struct style style);
 

@@ -1,0 +1,218 @@
+#include "model/filter.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "model/error.h"
+#include "model/subset.h"
+
+#define ALL_TIME ((struct period){0, UINT64_MAX})
+#define LONGEST_NS 4e18 /* which can be added to a date */
+
+void filter_clear(struct filter *filter)
+{
+    for (guint i = 0; i < CRITERIA; i++)
+        g_strfreev(filter->values[i]);
+    g_free(filter->from);
+    g_free(filter->to);
+}
+
+static bool has_range(const struct filter *filter)
+{
+    return filter->from || filter->to;
+}
+
+bool filter_is_set(const struct filter *filter)
+{
+    for (guint i = 0; i < CRITERIA; i++)
+        if (filter->values[i])
+            return true;
+    return has_range(filter);
+}
+
+/* Leaves `ns` alone if `typed` is NULL. */
+static bool parse_duration(const char *option, const char *typed, uint64_t *ns, GError **error)
+{
+    static const struct {
+        const char *name;
+        double ns;
+    } units[] = {{"us", 1e3}, {"ms", 1e6},   {"s", 1e9},  {"sec", 1e9},
+                 {"m", 6e10}, {"min", 6e10}, {"h", 36e11}};
+    if (!typed)
+        return true;
+    g_autofree char *text = g_strstrip(g_strdup(typed));
+    char *unit;
+    double number = g_ascii_strtod(text, &unit);
+    bool is_number = unit != text && isfinite(number) && number >= 0;
+    g_strchug(unit);
+    for (size_t i = 0; is_number && i < G_N_ELEMENTS(units); i++)
+        if (g_ascii_strcasecmp(unit, units[i].name) == 0 || (number == 0 && !*unit)) {
+            *ns = (uint64_t)llround(MIN(number * units[i].ns, LONGEST_NS));
+            return true;
+        }
+    return FAIL_USAGE(error, "bad --%s '%s'; expected a time with its unit, like 500ms, 1.5s or 2m",
+                      option, typed);
+}
+
+/* The range counts from the profile's start. */
+static bool parse_range(const struct filter *filter, struct period *range, GError **error)
+{
+    *range = (struct period){0, (uint64_t)LONGEST_NS};
+    if (!parse_duration("from", filter->from, &range->from_ns, error) ||
+        !parse_duration("to", filter->to, &range->to_ns, error))
+        return false;
+    return range->from_ns < range->to_ns ||
+           FAIL_USAGE(error, "the time range is empty; --to must be later than --from");
+}
+
+bool filter_check(const struct filter *filter, GError **error)
+{
+    return parse_range(filter, &(struct period){0}, error);
+}
+
+static struct period lifetime_of(const struct profile *profile)
+{
+    struct period life = {UINT64_MAX, 0};
+    for (guint i = 0; i < profile->processes->len; i++) {
+        const struct process *process = profile->processes->pdata[i];
+        if (process->start_ns)
+            life.from_ns = MIN(life.from_ns, process->start_ns);
+        life.to_ns = MAX(life.to_ns, process->end_ns);
+    }
+    life.from_ns = MIN(life.from_ns, life.to_ns);
+    return life;
+}
+
+static struct period period_of(const struct filter *filter, const struct profile *profile)
+{
+    struct period range;
+    if (!has_range(filter) || !parse_range(filter, &range, NULL))
+        return ALL_TIME;
+    uint64_t start_ns = lifetime_of(profile).from_ns;
+    return (struct period){start_ns + range.from_ns, start_ns + range.to_ns};
+}
+
+/* What the moments in `period` weigh, by the sample's index. */
+static struct weight *weigh_moments(const struct profile *profile, struct period period)
+{
+    struct weight *weights = g_new0(struct weight, profile->samples->len);
+    for (guint i = 0; i < profile->moments->len; i++) {
+        const struct moment *moment = &g_array_index(profile->moments, struct moment, i);
+        if (period_holds(period, moment)) {
+            weights[moment->sample->index].periods += moment->weight.periods;
+            weights[moment->sample->index].ns += moment->weight.ns;
+        }
+    }
+    return weights;
+}
+
+static struct weight *weigh_samples(const struct profile *profile)
+{
+    struct weight *weights = g_new(struct weight, profile->samples->len);
+    for (guint i = 0; i < profile->samples->len; i++)
+        weights[i] = ((const struct sample *)profile->samples->pdata[i])->weight;
+    return weights;
+}
+
+/* Takes the weight off the samples that meet none of the values. */
+static void sieve(const struct profile *profile, const struct criterion *criterion, char **values,
+                  struct weight *weights, GError **miss)
+{
+    g_autofree bool *is_kept = g_new0(bool, profile->samples->len);
+    for (; *values; values++) {
+        g_autofree char *typed = g_strstrip(g_strdup(*values));
+        g_autoptr(GHashTable) found = criterion->find(profile, typed, *miss ? NULL : miss);
+        for (guint i = 0; found && i < profile->samples->len; i++)
+            is_kept[i] = is_kept[i] || criterion->accepts(profile->samples->pdata[i], found);
+    }
+    for (guint i = 0; i < profile->samples->len; i++)
+        if (!is_kept[i])
+            weights[i] = (struct weight){0};
+}
+
+/* Like "function parse or print, thread main, from 1s". */
+static char *describe(const struct filter *filter)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    for (guint i = 0; i < CRITERIA; i++)
+        if (filter->values[i]) {
+            g_autofree char *values = g_strjoinv(" or ", filter->values[i]);
+            g_ptr_array_add(parts, g_strdup_printf("%s %s", criteria[i].name, values));
+        }
+    if (filter->from)
+        g_ptr_array_add(parts, g_strdup_printf("from %s", filter->from));
+    if (filter->to)
+        g_ptr_array_add(parts, g_strdup_printf("up to %s", filter->to));
+    return g_strjoinv(", ", (char **)parts->pdata);
+}
+
+/* Markers have no moments, and a long run keeps moments for only some of its samples. */
+static void account_for_range(struct account *account, const struct profile *whole)
+{
+    g_autofree struct weight *timed = weigh_moments(whole, ALL_TIME);
+    uint64_t untimed_ns = 0;
+    for (guint i = 0; i < whole->samples->len; i++) {
+        const struct sample *sample = whole->samples->pdata[i];
+        if (!timed[i].ns && sample->stack->locations[0]->module->kind == MODULE_MARKER)
+            untimed_ns += sample->weight.ns;
+        else if (timed[i].ns != sample->weight.ns)
+            account->filter.is_estimate = true;
+    }
+    if (account->filter.is_estimate)
+        account_note(account,
+                     "Times in the range are estimates, from the %u samples whose time of day the "
+                     "profile kept.",
+                     whole->moments->len);
+    if (untimed_ns)
+        account_note(account, "%.3f s in rows with square brackets are in no time range.",
+                     (double)untimed_ns / 1e9);
+}
+
+/* A note travels with the profile into every view and export. It comes first. */
+static void account_for(struct profile *part, const struct profile *whole, const char *description)
+{
+    struct weight all = profile_total(whole), left = profile_total(part);
+    part->account.filter.description = profile_string(part, description);
+    part->account.filter.whole_periods = all.periods;
+    part->account.filter.whole_ns = all.ns;
+    g_autofree char *amount =
+        whole->account.has_no_clock
+            ? g_strdup_printf("%" PRIu64 " of %" PRIu64 " samples", left.periods, all.periods)
+            : g_strdup_printf("%.3f of %.3f s", (double)left.ns / 1e9, (double)all.ns / 1e9);
+    double share = (double)profile_measure(part, left) / (double)MAX(profile_measure(part, all), 1);
+    g_ptr_array_insert(part->account.notes, 0,
+                       g_strdup_printf("Filtered to %s: %s (%.1f%%). Shares are of this part.",
+                                       description, amount, 100 * share));
+}
+
+static void explain_emptiness(const struct filter *filter, const struct profile *whole,
+                              const char *description, GError **miss)
+{
+    struct period life = lifetime_of(whole);
+    if (!has_range(filter))
+        (void)FAIL(miss, "no samples are left with %s; widen the filter", description);
+    else if (!whole->moments->len)
+        (void)FAIL(miss, "the profile has no timeline; leave out --from and --to");
+    else
+        (void)FAIL(miss, "no samples are left with %s; widen the filter (the profile spans %.3fs)",
+                   description, (double)(life.to_ns - life.from_ns) / 1e9);
+}
+
+struct profile *filter_apply(const struct filter *filter, const struct profile *whole,
+                             GError **miss)
+{
+    struct period period = period_of(filter, whole);
+    g_autofree struct weight *weights =
+        has_range(filter) ? weigh_moments(whole, period) : weigh_samples(whole);
+    for (guint i = 0; i < CRITERIA; i++)
+        if (filter->values[i])
+            sieve(whole, &criteria[i], filter->values[i], weights, miss);
+    struct profile *part = subset_of(whole, weights, period);
+    g_autofree char *description = describe(filter);
+    account_for(part, whole, description);
+    if (has_range(filter))
+        account_for_range(&part->account, whole);
+    if (!*miss && !part->samples->len)
+        explain_emptiness(filter, whole, description, miss);
+    return part;
+}

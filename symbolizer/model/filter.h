@@ -1,0 +1,24 @@
+/* Narrows a profile to the samples that the user asked for. */
+#ifndef STIPPLE_MODEL_FILTER_H
+#define STIPPLE_MODEL_FILTER_H
+
+#include "model/criteria.h"
+
+/* All is as it was typed, or NULL. A sample must meet one value of each criterion. */
+struct filter {
+    char **values[CRITERIA];
+    char *from, *to; /* durations since the profile's start */
+};
+
+void filter_clear(struct filter *filter);
+bool filter_is_set(const struct filter *filter);
+
+/* Gives a usage error for a bad duration or an empty range. */
+bool filter_check(const struct filter *filter, GError **error);
+
+/* Returns the part of `whole` that a checked filter lets through, whose account tells of it. There
+ * is always one: `miss` is set as well if a value means nothing in `whole`, or nothing is left. */
+struct profile *filter_apply(const struct filter *filter, const struct profile *whole,
+                             GError **miss);
+
+#endif
