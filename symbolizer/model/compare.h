@@ -1,0 +1,37 @@
+/* What changed between two sets of runs, and how much of that may be chance. */
+#ifndef STIPPLE_MODEL_COMPARE_H
+#define STIPPLE_MODEL_COMPARE_H
+
+#include "model/tallies.h"
+
+/* Means for one run, in the unit of profile_measure. */
+struct change {
+    double before, after;
+    double noise; /* the largest difference that chance explains */
+};
+
+struct difference {
+    const struct tally *tally;
+    struct change self, total;
+};
+
+struct comparison {
+    enum match match;
+    guint runs[SIDES];
+    struct change whole;
+    GArray *rows; /* of struct difference, the largest change first */
+    GPtrArray *tallies;
+    struct account account; /* only its notes and has_no_clock */
+};
+
+/* Each side holds at least one named profile. All have a clock, or none. */
+struct comparison *comparison_new(GPtrArray *const sides[SIDES], enum match match);
+void comparison_free(struct comparison *comparison);
+
+double change_size(struct change change);
+bool change_is_significant(struct change change);
+
+/* Whether it grew by more than `percent` beyond the noise. */
+bool change_exceeds(struct change change, double percent);
+
+#endif

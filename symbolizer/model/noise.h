@@ -1,0 +1,29 @@
+/* How far two measurements of the same thing may lie apart by chance. */
+#ifndef STIPPLE_MODEL_NOISE_H
+#define STIPPLE_MODEL_NOISE_H
+
+#include <glib.h>
+
+/* One quantity over the runs of one side. Runs in which it was 0 need not be added. */
+struct series {
+    double sum, squares;
+    double sampling_variance; /* of the sum */
+};
+
+/* `grain` is the weight of one signal in that run. */
+void series_add(struct series *series, double value, double grain);
+
+/* The bounds of one comparison, for one chance of a false alarm. */
+struct noise {
+    guint runs[2];
+    double chance;
+    double quantiles[101]; /* by degrees of freedom, 0 for endless; filled in when needed */
+};
+
+/* The rise of the mean that chance exceeds only with the probability `noise->chance`. */
+double noise_of(struct noise *noise, const struct series sides[2]);
+
+/* What Student's t exceeds with that chance; with 0 degrees of freedom, the normal law's. */
+double noise_quantile(double chance, guint degrees);
+
+#endif

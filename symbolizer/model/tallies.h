@@ -1,0 +1,33 @@
+/* Adds up the runs of both sides of a comparison into rows that are matched by name. */
+#ifndef STIPPLE_MODEL_TALLIES_H
+#define STIPPLE_MODEL_TALLIES_H
+
+#include "model/noise.h"
+#include "model/pairing.h"
+
+/* The keys that mean the same in two profiles. */
+enum match {
+    MATCH_FUNCTION,
+    MATCH_MODULE,
+    MATCH_THREAD,
+    MATCH_PROCESS,
+    MATCHES
+};
+
+extern const char *const match_names[MATCHES + 1];
+
+/* Its amounts are those of profile_measure. */
+struct tally {
+    char *name, *full_name; /* not escaped */
+    char *module;           /* of a function; else NULL */
+    struct series self[SIDES], total[SIDES];
+    double signals; /* that fell in its total, in all runs */
+};
+
+/* The weight of one signal of the profile, as it bears on noise. */
+double grain_of(const struct profile *profile);
+
+/* Returns the tallies, in no order; the array owns them. Adds notes on what cannot be matched. */
+GPtrArray *tallies_of(GPtrArray *const sides[SIDES], enum match match, struct account *account);
+
+#endif
