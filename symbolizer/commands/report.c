@@ -1,12 +1,14 @@
 #include "views/report.h"
 
 #include "commands/input.h"
+#include "commands/limit.h"
 #include "model/choice.h"
 #include "model/error.h"
+#include "model/functions.h"
 #include "model/keys.h"
-#include "preload/host/settings.h"
+#include "views/tree.h"
 
-#define DEFAULT_LIMIT 25
+#define TREE_LEAST_SHARE 1.0
 
 static char **key_names(void)
 {
@@ -16,47 +18,75 @@ static char **key_names(void)
     return g_strv_builder_end(names);
 }
 
-static bool parse_limit(const char *text, guint *limit, GError **error)
+struct request {
+    char *by, *limit, *callers;
+    gboolean as_json, as_tree, is_inverted;
+};
+
+static bool choose_view(const struct request *request, const char *const *names,
+                        struct report_options *options, GError **error)
 {
-    uint64_t number;
-    if (!settings_parse_number(text, &number))
-        return FAIL_USAGE(error, "bad --limit '%s'; expected a number of rows, or 0 for all", text);
-    *limit = (guint)MIN(number, G_MAXUINT);
+    int key = request->by ? choice_find("--by key", request->by, names, error) : 0;
+    if (key < 0)
+        return false;
+    if (key && request->as_tree)
+        return FAIL_USAGE(error, "a tree is of functions; leave out --by %s", names[key]);
+    options->key = &keys[key];
+    options->is_inverted = request->is_inverted || request->callers;
+    options->limit = request->as_json || request->as_tree ? 0 : DEFAULT_LIMIT;
+    options->least_share = request->as_json || request->limit ? 0 : TREE_LEAST_SHARE;
+    return !request->limit || limit_parse(request->limit, &options->limit, error);
+}
+
+static bool print(const struct request *request, const struct profile *profile,
+                  struct report_options options, GError **error)
+{
+    g_autoptr(GHashTable) callees = NULL;
+    if (request->callers && !(callees = functions_find(profile, request->callers, error)))
+        return false;
+    options.callees = callees;
+    if (request->as_tree)
+        (request->as_json ? tree_print_json : tree_print)(stdout, profile, &options);
+    else
+        (request->as_json ? report_print_json : report_print)(stdout, profile, &options);
     return true;
 }
 
-static bool report(char **argv, GError **error)
+static bool report(struct request *request, char **argv, GError **error)
 {
     g_auto(GStrv) names = key_names();
-    g_autofree char *key_list = choice_list((const char *const *)names);
-    g_autofree char *by = NULL, *limit = NULL;
-    gboolean as_json = FALSE;
+    g_autofree char *key_list = g_strjoinv(", ", names);
     const GOptionEntry entries[] = {
-        {"by", 0, 0, G_OPTION_ARG_FILENAME, &by, key_list, "KEY"},
-        {"limit", 'n', 0, G_OPTION_ARG_FILENAME, &limit,
+        {"by", 0, 0, G_OPTION_ARG_FILENAME, &request->by, key_list, "KEY"},
+        {"tree", 0, 0, G_OPTION_ARG_NONE, &request->as_tree, "Show the tree of calls", NULL},
+        {"invert", 0, 0, G_OPTION_ARG_NONE, &request->is_inverted,
+         "Show the tree from the hottest functions to their callers", NULL},
+        {"callers", 0, 0, G_OPTION_ARG_FILENAME, &request->callers, "Show what calls FUNCTION",
+         "FUNCTION"},
+        {"limit", 'n', 0, G_OPTION_ARG_FILENAME, &request->limit,
          "Show N rows; 0 for all (default " G_STRINGIFY(DEFAULT_LIMIT) ", in JSON all)", "N"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &request->as_json, "Print JSON", NULL},
         {0},
     };
     g_auto(Input) input = {0};
     if (!input_parse(&input, &report_command, entries, argv, error))
         return false;
-
-    int key = by ? choice_find("--by key", by, (const char *const *)names, error) : 0;
-    guint rows = as_json ? 0 : DEFAULT_LIMIT;
-    if (key < 0 || (limit && !parse_limit(limit, &rows, error)))
+    request->as_tree |= request->is_inverted;
+    struct report_options options = {.full_names = input.full_names};
+    if (!choose_view(request, (const char *const *)names, &options, error))
         return false;
     g_autoptr(Profile) profile = input_load(&input, error);
-    if (!profile)
-        return false;
-    struct report_options options = {&keys[key], rows, input.full_names};
-    (as_json ? report_print_json : report_print)(stdout, profile, &options);
-    return true;
+    return profile && print(request, profile, options, error);
 }
 
 static int report_main(G_GNUC_UNUSED int argc, char **argv, GError **error)
 {
-    return report(argv, error) ? 0 : command_status(*error);
+    struct request request = {0};
+    bool is_done = report(&request, argv, error);
+    g_free(request.by);
+    g_free(request.limit);
+    g_free(request.callers);
+    return is_done ? 0 : command_status(*error);
 }
 
 const struct command report_command = {
@@ -66,6 +96,8 @@ const struct command report_command = {
     .details = INPUT_HELP "Examples:\n"
                           "  stipple report\n"
                           "  stipple report --by thread stipple.app.1234\n"
+                          "  stipple report --tree\n"
+                          "  stipple report --callers malloc\n"
                           "  stipple report --binary ./app histogram.csv",
     .main = report_main,
 };

@@ -4,6 +4,7 @@
 
 #include "model/choice.h"
 #include "model/error.h"
+#include "model/rows.h"
 
 static bool is_called(const struct function *function, const char *typed)
 {
@@ -63,4 +64,17 @@ GHashTable *functions_find(const struct profile *profile, const char *typed, GEr
     }
     fail_to_find(profile, name, error);
     return NULL;
+}
+
+static bool is_in_one_of(const struct place *place, const void *functions)
+{
+    return g_hash_table_contains((GHashTable *)functions, place->frame->function);
+}
+
+GPtrArray *functions_rows(const struct profile *profile, GHashTable *functions, bool full_names)
+{
+    struct selection selection = {.admits = is_in_one_of, .data = functions};
+    GPtrArray *rows = rows_selected(profile, keys, full_names, selection);
+    rows_sort_by_total(profile, rows);
+    return rows;
 }

@@ -9,4 +9,7 @@
  * as a pattern with * and ?. Returns NULL if there is none, with an error that suggests some. */
 GHashTable *functions_find(const struct profile *profile, const char *typed, GError **error);
 
+/* The rows of the sampled functions in a set, by total. */
+GPtrArray *functions_rows(const struct profile *profile, GHashTable *functions, bool full_names);
+
 #endif

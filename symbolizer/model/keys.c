@@ -1,10 +1,40 @@
 #include "model/keys.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 const char *function_name(const struct function *function, bool full_names)
 {
     return full_names && function->full_name ? function->full_name : function->name;
+}
+
+/* Each process has an anonymous module of its own, but nothing in a row would tell them apart. */
+static bool is_anonymous(const struct module *module)
+{
+    return module->kind == MODULE_ANONYMOUS;
+}
+
+const void *function_identity(const struct function *function)
+{
+    if (is_anonymous(function->module))
+        return function_name(function, true);
+    return function;
+}
+
+bool frame_has_line(const struct frame *frame)
+{
+    return frame->file && frame->line;
+}
+
+char *frame_line_name(const struct frame *frame, bool full_names)
+{
+    const char *slash = full_names ? NULL : strrchr(frame->file, '/');
+    return g_strdup_printf("%s:%" PRIu32, slash ? slash + 1 : frame->file, frame->line);
+}
+
+bool place_inlines_callee(const struct place *place)
+{
+    return place->frame != place->location->frames;
 }
 
 #define TEXT_FIELD(id, value)                              \
@@ -29,6 +59,7 @@ TEXT_FIELD(path, location->module->path);
 TEXT_FIELD(build_id, location->module->build_id);
 TEXT_FIELD(program, sample->thread->process->program);
 TEXT_FIELD(host, sample->thread->process->host);
+NUMBER_FIELD(line, frame->line);
 NUMBER_FIELD(pid, sample->thread->process->pid);
 NUMBER_FIELD(parent_pid, sample->thread->process->parent_pid);
 NUMBER_FIELD(tid, sample->thread->tid);
@@ -40,17 +71,16 @@ static const char *get_command(const struct place *place)
 
 static const struct field command_field = {.name = "command", .text = get_command, .is_long = true};
 
-/* Each process has an anonymous module of its own, but nothing in a row would tell them apart. */
-static bool is_anonymous(const struct place *place)
+static const char *get_source(const struct place *place)
 {
-    return place->location->module->kind == MODULE_ANONYMOUS;
+    return place->frame->file;
 }
+
+static const struct field source_field = {.name = "file", .text = get_source};
 
 static struct identity identify_function(const struct place *place)
 {
-    if (is_anonymous(place))
-        return (struct identity){.object = function_name(place->frame->function, true)};
-    return (struct identity){.object = place->frame->function};
+    return (struct identity){.object = function_identity(place->frame->function)};
 }
 
 static char *name_function(const struct place *place, bool full_names)
@@ -60,7 +90,8 @@ static char *name_function(const struct place *place, bool full_names)
 
 static struct identity identify_module(const struct place *place)
 {
-    return (struct identity){.object = is_anonymous(place) ? NULL : place->location->module};
+    const struct module *module = place->location->module;
+    return (struct identity){.object = is_anonymous(module) ? NULL : module};
 }
 
 static char *name_module(const struct place *place, G_GNUC_UNUSED bool full_names)
@@ -78,6 +109,67 @@ static char *name_address(const struct place *place, bool full_names)
     if (place->location->module->kind == MODULE_MARKER)
         return name_module(place, full_names);
     return g_strdup_printf("0x%" PRIx64, place->location->address);
+}
+
+/* Code without lines has a row for each function. */
+static struct identity identify_line(const struct place *place)
+{
+    struct identity identity = identify_function(place);
+    if (frame_has_line(place->frame)) {
+        identity.file = place->frame->file;
+        identity.number = place->frame->line;
+    }
+    return identity;
+}
+
+static char *name_sourceless(const struct place *place, const char *missing)
+{
+    if (place->location->module->kind == MODULE_MARKER)
+        return g_strdup(get_module(place));
+    return g_strdup_printf("[no %s in %s]", missing, get_module(place));
+}
+
+static char *name_line(const struct place *place, bool full_names)
+{
+    return frame_has_line(place->frame) ? frame_line_name(place->frame, full_names)
+                                        : name_sourceless(place, "line");
+}
+
+static struct identity identify_file(const struct place *place)
+{
+    return place->frame->file ? (struct identity){.file = place->frame->file}
+                              : identify_module(place);
+}
+
+static char *name_file(const struct place *place, G_GNUC_UNUSED bool full_names)
+{
+    return place->frame->file ? g_strdup(place->frame->file) : name_sourceless(place, "file");
+}
+
+/* The copies that a compiler makes of one line's call are one site. */
+static struct identity identify_site(const struct place *place)
+{
+    struct identity identity = identify_line(place);
+    if (!frame_has_line(place->frame))
+        identity.number = place->location->address;
+    return identity;
+}
+
+static char *name_site(const struct place *place, bool full_names)
+{
+    return (frame_has_line(place->frame) ? name_line : name_address)(place, full_names);
+}
+
+static struct identity identify_edge(const struct place *place)
+{
+    struct identity identity = identify_site(place);
+    identity.target = function_identity(place->callee->function);
+    return identity;
+}
+
+static char *name_edge(const struct place *place, bool full_names)
+{
+    return g_strdup(function_name(place->callee->function, full_names));
 }
 
 static struct identity identify_thread(const struct place *place)
@@ -117,6 +209,22 @@ const struct key keys[] = {
         .details = {&symbol_field, &file_field},
     },
     {
+        .name = "line",
+        .plural = "lines",
+        .has_callers = true,
+        .identify = identify_line,
+        .name_row = name_line,
+        .columns = {&function_field},
+        .details = {&source_field, &line_field, &module_field},
+    },
+    {
+        .name = "file",
+        .plural = "files",
+        .has_callers = true,
+        .identify = identify_file,
+        .name_row = name_file,
+    },
+    {
         .name = "module",
         .plural = "modules",
         .has_callers = true,
@@ -131,6 +239,16 @@ const struct key keys[] = {
         .identify = identify_address,
         .name_row = name_address,
         .columns = {&function_field, &module_field},
+    },
+    {
+        .name = "callsite",
+        .plural = "callsites",
+        .has_callers = true,
+        .is_of_calls = true,
+        .identify = identify_site,
+        .name_row = name_site,
+        .columns = {&function_field},
+        .details = {&source_field, &line_field, &module_field},
     },
     {
         .name = "thread",
@@ -149,3 +267,21 @@ const struct key keys[] = {
     },
     {0},
 };
+
+const struct key edge_key = {
+    .name = "target",
+    .plural = "targets",
+    .has_callers = true,
+    .has_inlining = true,
+    .is_of_calls = true,
+    .identify = identify_edge,
+    .name_row = name_edge,
+};
+
+const struct key *key_named(const char *name)
+{
+    const struct key *key = keys;
+    while (strcmp(key->name, name) != 0)
+        key++;
+    return key;
+}

@@ -9,12 +9,15 @@ struct place {
     const struct sample *sample;
     const struct location *location;
     const struct frame *frame;
+    const struct frame *callee; /* the next frame inward; NULL for the innermost */
 };
 
 /* Places of equal identity share a row. */
 struct identity {
     const void *object;
     uint64_t number;
+    const char *file;
+    const void *target;
 };
 
 /* A fact about a row, beside its name. It has one of the two getters. */
@@ -33,6 +36,7 @@ struct key {
     const char *name, *plural;
     bool has_callers;  /* every frame counts toward a total, not only the innermost */
     bool has_inlining; /* a row may stand for inlined code */
+    bool is_of_calls;  /* a row is a call, and its self is the callee's */
     struct identity (*identify)(const struct place *place);
     char *(*name_row)(const struct place *place, bool full_names); /* not escaped */
     /* Each list ends in NULL. Tables show the columns; JSON adds the details. */
@@ -42,6 +46,24 @@ struct key {
 /* Ends in a key with no name. The first one, `function`, is the default. */
 extern const struct key keys[];
 
+/* The edges of the call graph: a row for each call site and target, named after the target. Its
+ * identity is the site's, but for `target`. */
+extern const struct key edge_key;
+
+/* The key of that name, which must exist. */
+const struct key *key_named(const char *name);
+
 const char *function_name(const struct function *function, bool full_names);
+
+/* Equal for functions that share a row. */
+const void *function_identity(const struct function *function);
+
+bool frame_has_line(const struct frame *frame);
+
+/* Like "parse.c:120", for a frame that has a line. */
+char *frame_line_name(const struct frame *frame, bool full_names);
+
+/* Whether the code of a place's callee is part of the place's own. */
+bool place_inlines_callee(const struct place *place);
 
 #endif

@@ -5,7 +5,9 @@
 struct grouping {
     const struct key *key;
     bool full_names;
+    struct selection selection;
     GHashTable *by_identity;
+    struct row ***recent; /* by location and frame: spares deep stacks most hashing */
     GPtrArray *rows;
 };
 
@@ -18,13 +20,15 @@ void weight_add(struct weight *sum, struct weight part)
 static guint hash_identity(gconstpointer pointer)
 {
     const struct identity *identity = pointer;
-    return g_direct_hash(identity->object) + 31 * g_int64_hash(&identity->number);
+    guint hash = g_direct_hash(identity->object) + 31 * g_direct_hash(identity->file);
+    return 8191 * (hash + 127 * g_direct_hash(identity->target)) + g_int64_hash(&identity->number);
 }
 
 static gboolean equal_identities(gconstpointer left, gconstpointer right)
 {
     const struct identity *a = left, *b = right;
-    return a->object == b->object && a->number == b->number;
+    return a->object == b->object && a->number == b->number && a->file == b->file &&
+           a->target == b->target;
 }
 
 static void free_row(gpointer pointer)
@@ -52,48 +56,127 @@ static struct row *row_at(struct grouping *grouping, const struct place *place)
     return row;
 }
 
+/* The row of a frame depends on nothing else, unless it is an edge's. */
+static struct row *frame_row(struct grouping *grouping, const struct place *place)
+{
+    const struct location *location = place->location;
+    struct row ***rows = &grouping->recent[location->index];
+    if (!*rows)
+        *rows = g_new0(struct row *, location->frame_count);
+    struct row **row = &(*rows)[place->frame - location->frames];
+    if (!*row ||
+        ((*row)->identity.target && (*row)->place.callee->function != place->callee->function))
+        *row = row_at(grouping, place);
+    return *row;
+}
+
+static bool is_selected(const struct selection *selection, const struct place *place)
+{
+    if (selection->is_of_calls && !place->callee)
+        return false;
+    return !selection->admits || selection->admits(place, selection->data);
+}
+
+static bool is_inlined(const struct key *key, const struct place *place)
+{
+    const struct location *location = place->location;
+    return key->is_of_calls ? place_inlines_callee(place)
+                            : place->frame != &location->frames[location->frame_count - 1];
+}
+
 static void count_sample(struct grouping *grouping, const struct sample *sample)
 {
+    const struct key *key = grouping->key;
+    struct place place = {.sample = sample};
+    guint level = 0, self_level = grouping->selection.is_of_calls;
     for (guint depth = 0; depth < sample->stack->depth; depth++) {
-        const struct location *location = sample->stack->locations[depth];
-        for (guint i = 0; i < location->frame_count; i++) {
-            struct place place = {sample, location, &location->frames[i]};
-            struct row *row = row_at(grouping, &place);
-            if (depth == 0 && i == 0)
+        place.location = sample->stack->locations[depth];
+        for (guint i = 0; i < place.location->frame_count; i++, level++) {
+            place.callee = place.frame;
+            place.frame = &place.location->frames[i];
+            if (!is_selected(&grouping->selection, &place))
+                continue;
+            struct row *row = (key->has_callers ? frame_row : row_at)(grouping, &place);
+            if (level == self_level)
                 weight_add(&row->self, sample->weight);
             if (row->last_counted != sample)
                 weight_add(&row->total, sample->weight);
             row->last_counted = sample;
-            if (i + 1 == location->frame_count)
-                row->is_inlined = false;
-            if (!grouping->key->has_callers)
+            row->is_inlined = row->is_inlined && is_inlined(key, &place);
+            if (!key->has_callers)
                 return;
         }
     }
 }
 
-static int heavier_first(const struct profile *profile, struct weight left, struct weight right)
+int weight_compare(const struct profile *profile, struct weight left, struct weight right)
 {
     uint64_t a = profile_measure(profile, left), b = profile_measure(profile, right);
     return (a < b) - (a > b);
 }
 
-static int compare_rows(gconstpointer left, gconstpointer right, gpointer profile)
+static int by_self(gconstpointer left, gconstpointer right, gpointer profile)
 {
     const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-    int order = heavier_first(profile, a->self, b->self);
+    int order = weight_compare(profile, a->self, b->self);
     if (!order)
-        order = heavier_first(profile, a->total, b->total);
+        order = weight_compare(profile, a->total, b->total);
     return order ? order : strcmp(a->name, b->name);
+}
+
+static int by_total(gconstpointer left, gconstpointer right, gpointer profile)
+{
+    const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+    int order = weight_compare(profile, a->total, b->total);
+    return order ? order : by_self(left, right, profile);
+}
+
+void rows_sort_by_total(const struct profile *profile, GPtrArray *rows)
+{
+    g_ptr_array_sort_with_data(rows, by_total, (gpointer)profile);
+}
+
+GPtrArray *rows_selected(const struct profile *profile, const struct key *key, bool full_names,
+                         struct selection selection)
+{
+    selection.is_of_calls |= key->is_of_calls;
+    g_autoptr(GHashTable) by_identity = g_hash_table_new(hash_identity, equal_identities);
+    g_autofree struct row ***recent = g_new0(struct row **, profile->locations->len);
+    GPtrArray *rows = g_ptr_array_new_with_free_func(free_row);
+    struct grouping grouping = {key, full_names, selection, by_identity, recent, rows};
+    for (guint i = 0; i < profile->samples->len; i++)
+        count_sample(&grouping, profile->samples->pdata[i]);
+    for (guint i = 0; i < profile->locations->len; i++)
+        g_free(recent[i]);
+    g_ptr_array_sort_with_data(rows, selection.is_of_calls ? by_total : by_self, (gpointer)profile);
+    return rows;
 }
 
 GPtrArray *rows_by(const struct profile *profile, const struct key *key, bool full_names)
 {
-    g_autoptr(GHashTable) by_identity = g_hash_table_new(hash_identity, equal_identities);
-    GPtrArray *rows = g_ptr_array_new_with_free_func(free_row);
-    struct grouping grouping = {key, full_names, by_identity, rows};
-    for (guint i = 0; i < profile->samples->len; i++)
-        count_sample(&grouping, profile->samples->pdata[i]);
-    g_ptr_array_sort_with_data(rows, compare_rows, (gpointer)profile);
-    return rows;
+    return rows_selected(profile, key, full_names, (struct selection){0});
+}
+
+static bool calls_one_of(const struct place *place, const void *functions)
+{
+    return g_hash_table_contains((GHashTable *)functions, place->callee->function);
+}
+
+struct selection selection_of_callers(GHashTable *functions)
+{
+    return (struct selection){.admits = calls_one_of, .data = functions, .is_of_calls = true};
+}
+
+GHashTable *rows_by_site(const GPtrArray *edges)
+{
+    GHashTable *sites = g_hash_table_new_full(hash_identity, equal_identities, g_free,
+                                              (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < edges->len; i++) {
+        struct identity site = ((const struct row *)edges->pdata[i])->identity;
+        site.target = NULL;
+        if (!g_hash_table_contains(sites, &site))
+            g_hash_table_insert(sites, g_memdup2(&site, sizeof site), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(sites, &site), edges->pdata[i]);
+    }
+    return sites;
 }

@@ -17,6 +17,28 @@ struct row {
 /* Returns the rows of a named profile, hottest first. The array owns them. */
 GPtrArray *rows_by(const struct profile *profile, const struct key *key, bool full_names);
 
+/* A part of a profile's frames. */
+struct selection {
+    bool (*admits)(const struct place *place, const void *data); /* NULL for all */
+    const void *data;
+    bool is_of_calls; /* only frames that call; their self is the callee's */
+};
+
+/* The same for some frames only. Calls are ordered by total. */
+GPtrArray *rows_selected(const struct profile *profile, const struct key *key, bool full_names,
+                         struct selection selection);
+
+void rows_sort_by_total(const struct profile *profile, GPtrArray *rows);
+
+/* The frames that call one of a set of functions. */
+struct selection selection_of_callers(GHashTable *functions);
+
+/* Maps the identity of each call site to an array of its rows among `edges`, in their order. */
+GHashTable *rows_by_site(const GPtrArray *edges);
+
+/* For sorting: negative if `left` is the heavier. */
+int weight_compare(const struct profile *profile, struct weight left, struct weight right);
+
 void weight_add(struct weight *sum, struct weight part);
 
 #endif

@@ -4,42 +4,81 @@
 
 #include "model/rows.h"
 #include "views/heading.h"
+#include "views/shares.h"
+
+enum {
+    TARGETS_SHOWN = 8,
+    ROOMY_WIDTH = 110, /* of a terminal with room for both a module and a line */
+};
 
 struct report {
     const struct profile *profile;
     const struct key *key;
-    struct weight whole;
+    const struct report_options *options;
+    struct shares shares;
     GPtrArray *rows;
     guint shown;
-    struct weight rest; /* the self weight of the rows past the limit */
+    struct weight rest;  /* the self weight of the rows past the limit */
+    GPtrArray *details;  /* the rows that these two point to */
+    GHashTable *hottest; /* by function: the frame of its hottest line */
+    GHashTable *targets; /* by call site */
+    bool has_lines;      /* some row that is shown has a hottest line */
+    bool is_narrow;      /* lines take the place of modules */
 };
+
+static const struct frame *hottest_line(const struct report *report, const struct row *row)
+{
+    return report->hottest ? g_hash_table_lookup(report->hottest, row->identity.object) : NULL;
+}
+
+static void find_hottest_lines(struct report *report, struct selection selection)
+{
+    report->details = rows_selected(report->profile, key_named("line"), false, selection);
+    report->hottest = g_hash_table_new(NULL, NULL);
+    for (guint i = report->details->len; i-- > 0;) {
+        const struct row *line = report->details->pdata[i];
+        if (frame_has_line(line->place.frame))
+            g_hash_table_insert(report->hottest, (void *)line->identity.object,
+                                (void *)line->place.frame);
+    }
+    for (guint i = 0; i < report->shown; i++)
+        report->has_lines |= hottest_line(report, report->rows->pdata[i]) != NULL;
+}
 
 static struct report report_of(const struct profile *profile, const struct report_options *options)
 {
-    const struct key *key = options->key ? options->key : keys;
-    GPtrArray *rows = rows_by(profile, key, options->full_names);
-    guint shown = options->limit ? MIN(options->limit, rows->len) : rows->len;
-    struct weight rest = {0};
-    for (guint i = shown; i < rows->len; i++)
-        weight_add(&rest, ((const struct row *)rows->pdata[i])->self);
-    return (struct report){profile, key, profile_total(profile), rows, shown, rest};
+    struct report report = {.profile = profile,
+                            .key = options->key ? options->key : keys,
+                            .options = options,
+                            .shares = shares_of(profile)};
+    struct selection selection =
+        options->callees ? selection_of_callers(options->callees) : (struct selection){0};
+    report.rows = rows_selected(profile, report.key, options->full_names, selection);
+    report.shown = options->limit ? MIN(options->limit, report.rows->len) : report.rows->len;
+    for (guint i = report.shown; i < report.rows->len; i++)
+        weight_add(&report.rest, ((const struct row *)report.rows->pdata[i])->self);
+    if (report.key == keys) {
+        find_hottest_lines(&report, selection);
+    } else if (report.key->is_of_calls) {
+        report.details = rows_selected(profile, &edge_key, options->full_names, selection);
+        report.targets = rows_by_site(report.details);
+    }
+    return report;
 }
 
-static bool is_timed(const struct report *report)
+static void report_clear(struct report *report)
 {
-    return !report->profile->account.has_no_clock;
+    g_clear_pointer(&report->hottest, g_hash_table_unref);
+    g_clear_pointer(&report->targets, g_hash_table_unref);
+    g_clear_pointer(&report->details, g_ptr_array_unref);
+    g_ptr_array_unref(report->rows);
 }
 
 /* Without call stacks, a total would repeat self or mislead. */
 static bool has_totals(const struct report *report)
 {
-    return report->key->has_callers && is_timed(report);
-}
-
-static void add_weight_columns(struct table *table, const struct report *report, const char *title)
-{
-    table_add_column(table, title, COLUMN_NUMBER);
-    table_add_column(table, is_timed(report) ? "time" : "count", COLUMN_NUMBER);
+    return (report->key->has_callers || report->options->callees) &&
+           !report->profile->account.has_no_clock;
 }
 
 static enum column_kind kind_of(const struct field *field)
@@ -49,23 +88,23 @@ static enum column_kind kind_of(const struct field *field)
 
 static void add_columns(struct table *table, const struct report *report)
 {
-    add_weight_columns(table, report, "self");
+    shares_add_columns(table, &report->shares, "self");
     if (has_totals(report))
-        add_weight_columns(table, report, "total");
-    table_add_column(table, report->key->name, COLUMN_TEXT);
-    for (const struct field *const *field = report->key->columns; *field; field++)
-        table_add_column(table, (*field)->name, kind_of(*field));
+        shares_add_columns(table, &report->shares, "total");
+    bool is_caller = report->options->callees && report->key == keys;
+    table_add_column(table, is_caller ? "caller" : report->key->name, COLUMN_TEXT);
+    if (!report->is_narrow)
+        for (const struct field *const *field = report->key->columns; *field; field++)
+            table_add_column(table, (*field)->name, kind_of(*field));
+    if (report->has_lines)
+        table_add_column(table, "hottest line", COLUMN_TEXT);
 }
 
-static void add_weight(struct table *table, const struct report *report, struct weight weight)
+static void add_weights(struct table *table, const struct report *report, const struct row *row)
 {
-    uint64_t part = profile_measure(report->profile, weight);
-    uint64_t whole = profile_measure(report->profile, report->whole);
-    table_add_cell(table, "%.1f%%", whole ? 100 * (double)part / (double)whole : 0);
-    if (is_timed(report))
-        table_add_cell(table, "%s", duration_of(weight.ns).text);
-    else
-        table_add_cell(table, "%" PRIu64, weight.periods);
+    shares_add_cells(table, &report->shares, row->self);
+    if (has_totals(report))
+        shares_add_cells(table, &report->shares, row->total);
 }
 
 static void add_field(struct table *table, const struct field *field, const struct place *place)
@@ -78,27 +117,57 @@ static void add_field(struct table *table, const struct field *field, const stru
     }
 }
 
-static void add_row(struct table *table, const struct report *report, const struct row *row)
+/* Sums the self of rows that are not shown. Their totals may overlap. */
+static void add_rest(struct table *table, const struct report *report, struct weight self,
+                     const struct key *key, guint count)
 {
-    add_weight(table, report, row->self);
-    if (has_totals(report))
-        add_weight(table, report, row->total);
-    table_add_cell(table, "%s%s", row->name, row->is_inlined ? " (inlined)" : "");
-    for (const struct field *const *field = report->key->columns; *field; field++)
-        add_field(table, *field, &row->place);
-}
-
-static void add_rest(struct table *table, const struct report *report)
-{
-    guint count = report->rows->len - report->shown;
-    add_weight(table, report, report->rest);
+    shares_add_cells(table, &report->shares, self);
     if (has_totals(report)) {
         table_add_cell(table, "%s", "");
         table_add_cell(table, "%s", "");
     }
-    table_add_cell(table, "(%u more %s)", count,
-                   count == 1 ? report->key->name : report->key->plural);
+    table_add_cell(table, "%s(%u more %s)", key == &edge_key ? "  -> " : "", count,
+                   count == 1 ? key->name : key->plural);
     table_end_row(table);
+}
+
+static void add_targets(struct table *table, const struct report *report, const GPtrArray *targets)
+{
+    guint shown = report->options->limit ? MIN(TARGETS_SHOWN, targets->len) : targets->len;
+    struct weight rest = {0};
+    for (guint i = 0; i < targets->len; i++) {
+        const struct row *target = targets->pdata[i];
+        if (i >= shown) {
+            weight_add(&rest, target->self);
+            continue;
+        }
+        add_weights(table, report, target);
+        table_add_cell(table, "  -> %s%s", target->name, inlined_mark(target->is_inlined));
+        table_end_row(table);
+    }
+    if (shown < targets->len)
+        add_rest(table, report, rest, &edge_key, targets->len - shown);
+}
+
+static void add_line(struct table *table, const struct report *report, const struct row *row)
+{
+    const struct frame *line = hottest_line(report, row);
+    g_autofree char *name = line ? frame_line_name(line, report->options->full_names) : NULL;
+    const char *module = row->place.location->module->name;
+    table_add_cell(table, "%s", name ? name : report->is_narrow ? module : "");
+}
+
+static void add_row(struct table *table, const struct report *report, const struct row *row)
+{
+    add_weights(table, report, row);
+    table_add_cell(table, "%s%s", row->name, inlined_mark(row->is_inlined));
+    if (!report->is_narrow)
+        for (const struct field *const *field = report->key->columns; *field; field++)
+            add_field(table, *field, &row->place);
+    if (report->has_lines)
+        add_line(table, report, row);
+    if (report->targets)
+        add_targets(table, report, g_hash_table_lookup(report->targets, &row->identity));
 }
 
 static void print_table(FILE *out, const struct report *report, struct style style)
@@ -108,7 +177,7 @@ static void print_table(FILE *out, const struct report *report, struct style sty
     for (guint i = 0; i < report->shown; i++)
         add_row(table, report, report->rows->pdata[i]);
     if (report->shown < report->rows->len)
-        add_rest(table, report);
+        add_rest(table, report, report->rest, report->key, report->rows->len - report->shown);
     table_print(out, table, style);
     table_free(table);
 }
@@ -121,12 +190,16 @@ void report_print(FILE *out, const struct profile *profile, const struct report_
     fputc('\n', out);
     if (options->full_names)
         style.width = 0;
+    report.is_narrow = report.has_lines && style.width && style.width < ROOMY_WIDTH;
+    if (options->callees)
+        shares_print_callees(out, &report.shares, options->callees, options->full_names, style);
     if (report.rows->len)
         print_table(out, &report, style);
+    else if (profile->samples->len)
+        fputs("No calls were sampled.\n", out);
     else
-        fprintf(out, "No samples.%s\n",
-                profile->account.notes->len ? "" : " Profile a longer run.");
-    g_ptr_array_unref(report.rows);
+        shares_print_none(out, profile);
+    report_clear(&report);
 }
 
 static void set_fields(json_t *object, const struct field *const *fields, const struct place *place)
@@ -137,17 +210,40 @@ static void set_fields(json_t *object, const struct field *const *fields, const 
                                         : json_integer(field->number(place)));
 }
 
+static json_t *targets_json(const struct report *report, const GPtrArray *targets)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < targets->len; i++) {
+        const struct row *target = targets->pdata[i];
+        json_t *object = shares_json(report->profile, target->name, target->self, target->total);
+        json_object_set_new(object, "inlined", json_boolean(target->is_inlined));
+        json_object_set_new(object, "module",
+                            json_of_text(target->place.callee->function->module->name));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *line_json(const struct frame *frame)
+{
+    return frame ? json_pack("{so sI}", "file", json_of_text(frame->file), "line",
+                             (json_int_t)frame->line)
+                 : json_null();
+}
+
 static json_t *row_json(const struct report *report, const struct row *row)
 {
-    json_t *object =
-        json_pack("{so sI sI}", "name", json_of_text(row->name), "self",
-                  (json_int_t)row->self.periods, "total", (json_int_t)row->total.periods);
-    json_object_set_new(object, "self_seconds", json_of_time(report->profile, row->self.ns));
-    json_object_set_new(object, "total_seconds", json_of_time(report->profile, row->total.ns));
+    json_t *object = shares_json(report->profile, row->name, row->self, row->total);
     if (report->key->has_inlining)
         json_object_set_new(object, "inlined", json_boolean(row->is_inlined));
     set_fields(object, report->key->columns, &row->place);
     set_fields(object, report->key->details, &row->place);
+    if (report->hottest)
+        json_object_set_new(object, "hottest_line", line_json(hottest_line(report, row)));
+    if (report->targets)
+        json_object_set_new(
+            object, "targets",
+            targets_json(report, g_hash_table_lookup(report->targets, &row->identity)));
     return object;
 }
 
@@ -155,14 +251,9 @@ void report_print_json(FILE *out, const struct profile *profile,
                        const struct report_options *options)
 {
     struct report report = report_of(profile, options);
-    json_auto_t *object = heading_json(profile);
     json_t *rows = json_array();
     for (guint i = 0; i < report.shown; i++)
         json_array_append_new(rows, row_json(&report, report.rows->pdata[i]));
-    json_object_set_new(object, "by", json_string(report.key->name));
-    json_object_set_new(object, "omitted", json_integer((json_int_t)report.rest.periods));
-    json_object_set_new(object, "rows", rows);
-    json_dumpf(object, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    fputc('\n', out);
-    g_ptr_array_unref(report.rows);
+    shares_print_json(out, profile, options, report.rest, rows);
+    report_clear(&report);
 }

@@ -13,6 +13,9 @@ struct report_options {
     const struct key *key; /* what a row is; NULL for functions */
     guint limit;           /* the most rows to show; 0 for all */
     bool full_names;
+    GHashTable *callees; /* if not NULL, the rows are of the calls to this set of functions */
+    bool is_inverted;    /* for trees: callers stand under what they call */
+    double least_share;  /* for trees: the percentage below which a branch is left out */
 };
 
 /* Prints the heading, the notes and the rows of a named profile, to fit `out` if it is a

@@ -1,0 +1,12 @@
+/* The option --limit. */
+#ifndef STIPPLE_LIMIT_H
+#define STIPPLE_LIMIT_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define DEFAULT_LIMIT 25
+
+bool limit_parse(const char *text, guint *limit, GError **error);
+
+#endif

@@ -1,0 +1,104 @@
+#include "views/shares.h"
+
+#include <inttypes.h>
+
+#include "model/escape.h"
+#include "model/functions.h"
+#include "views/heading.h"
+
+enum {
+    CALLEES_SHOWN = 10
+};
+
+struct shares shares_of(const struct profile *profile)
+{
+    return (struct shares){profile, profile_total(profile)};
+}
+
+double shares_percent(const struct shares *shares, struct weight weight)
+{
+    uint64_t whole = profile_measure(shares->profile, shares->whole);
+    return whole ? 100 * (double)profile_measure(shares->profile, weight) / (double)whole : 0;
+}
+
+void shares_add_columns(struct table *table, const struct shares *shares, const char *title)
+{
+    table_add_column(table, title, COLUMN_NUMBER);
+    table_add_column(table, shares->profile->account.has_no_clock ? "count" : "time",
+                     COLUMN_NUMBER);
+}
+
+void shares_add_cells(struct table *table, const struct shares *shares, struct weight weight)
+{
+    table_add_cell(table, "%.1f%%", shares_percent(shares, weight));
+    if (shares->profile->account.has_no_clock)
+        table_add_cell(table, "%" PRIu64, weight.periods);
+    else
+        table_add_cell(table, "%s", duration_of(weight.ns).text);
+}
+
+const char *inlined_mark(bool is_inlined)
+{
+    return is_inlined ? " (inlined)" : "";
+}
+
+void shares_print_function(FILE *out, const struct shares *shares, const char *lead,
+                           const struct row *row, struct style style)
+{
+    g_autofree char *name = escape_text(row->name);
+    g_autofree char *module = escape_text(row->place.location->module->name);
+    fprintf(out, style.has_colour ? "%s\033[1m%s\033[0m" : "%s%s", lead, name);
+    fprintf(out, "%s in %s: %.1f%% self, %.1f%% total\n", inlined_mark(row->is_inlined), module,
+            shares_percent(shares, row->self), shares_percent(shares, row->total));
+}
+
+void shares_print_callees(FILE *out, const struct shares *shares, GHashTable *callees,
+                          bool full_names, struct style style)
+{
+    g_autoptr(GPtrArray) rows = functions_rows(shares->profile, callees, full_names);
+    for (guint i = 0; i < MIN(rows->len, CALLEES_SHOWN); i++)
+        shares_print_function(out, shares, i ? "    and of " : "Callers of ", rows->pdata[i],
+                              style);
+    if (rows->len > CALLEES_SHOWN)
+        fprintf(out, "    and of %u more\n", rows->len - CALLEES_SHOWN);
+    if (rows->len)
+        fputc('\n', out);
+}
+
+void shares_print_none(FILE *out, const struct profile *profile)
+{
+    fprintf(out, "No samples.%s\n", profile->account.notes->len ? "" : " Profile a longer run.");
+}
+
+json_t *shares_json(const struct profile *profile, const char *name, struct weight self,
+                    struct weight total)
+{
+    return json_pack("{so sI sI so so}", "name", json_of_text(name), "self",
+                     (json_int_t)self.periods, "total", (json_int_t)total.periods, "self_seconds",
+                     json_of_time(profile, self.ns), "total_seconds",
+                     json_of_time(profile, total.ns));
+}
+
+static json_t *callees_json(const struct profile *profile, const struct report_options *options)
+{
+    g_autoptr(GPtrArray) rows = functions_rows(profile, options->callees, options->full_names);
+    json_t *array = json_array();
+    for (guint i = 0; i < rows->len; i++) {
+        const struct row *row = rows->pdata[i];
+        json_array_append_new(array, shares_json(profile, row->name, row->self, row->total));
+    }
+    return array;
+}
+
+void shares_print_json(FILE *out, const struct profile *profile,
+                       const struct report_options *options, struct weight omitted, json_t *rows)
+{
+    json_auto_t *object = heading_json(profile);
+    json_object_set_new(object, "by", json_string((options->key ? options->key : keys)->name));
+    if (options->callees)
+        json_object_set_new(object, "callers_of", callees_json(profile, options));
+    json_object_set_new(object, "omitted", json_integer((json_int_t)omitted.periods));
+    json_object_set_new(object, "rows", rows);
+    json_dumpf(object, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    fputc('\n', out);
+}

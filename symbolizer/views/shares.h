@@ -1,0 +1,45 @@
+/* How the views of one profile show a weight. */
+#ifndef STIPPLE_SHARES_H
+#define STIPPLE_SHARES_H
+
+#include <jansson.h>
+
+#include "model/rows.h"
+#include "views/report.h"
+#include "views/table.h"
+
+struct shares {
+    const struct profile *profile;
+    struct weight whole;
+};
+
+struct shares shares_of(const struct profile *profile);
+double shares_percent(const struct shares *shares, struct weight weight);
+
+/* Two of each: the percentage, then the time or the count. */
+void shares_add_columns(struct table *table, const struct shares *shares, const char *title);
+void shares_add_cells(struct table *table, const struct shares *shares, struct weight weight);
+
+/* What follows a function's name. */
+const char *inlined_mark(bool is_inlined);
+
+/* A line that introduces a function's row, after the words `lead`. */
+void shares_print_function(FILE *out, const struct shares *shares, const char *lead,
+                           const struct row *row, struct style style);
+
+/* Says whose callers follow. */
+void shares_print_callees(FILE *out, const struct shares *shares, GHashTable *callees,
+                          bool full_names, struct style style);
+
+/* Stands for the rows of an empty profile. */
+void shares_print_none(FILE *out, const struct profile *profile);
+
+/* A new object with the members that every row has. */
+json_t *shares_json(const struct profile *profile, const char *name, struct weight self,
+                    struct weight total);
+
+/* Prints a whole report, and takes over `rows`. */
+void shares_print_json(FILE *out, const struct profile *profile,
+                       const struct report_options *options, struct weight omitted, json_t *rows);
+
+#endif
