@@ -57,7 +57,10 @@ struct elf_file *elf_file_open(const char *path, GError **error)
         return NULL;
     uint64_t mtime_ns =
         (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
-    return parse(g_mapped_file_get_bytes(mapped), mtime_ns, error);
+    struct elf_file *file = parse(g_mapped_file_get_bytes(mapped), mtime_ns, error);
+    if (file)
+        file->path = g_strdup(path);
+    return file;
 }
 
 struct elf_file *elf_file_from_image(GBytes *image, GError **error)
@@ -71,6 +74,7 @@ void elf_file_free(struct elf_file *file)
         return;
     elf_end(file->elf);
     g_bytes_unref(file->bytes);
+    g_free(file->path);
     g_free(file->build_id);
     g_free(file);
 }

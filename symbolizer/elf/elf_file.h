@@ -10,6 +10,7 @@ struct elf_file {
     Elf *elf;
     GElf_Ehdr header;
     GBytes *bytes;
+    char *path;        /* NULL for an image */
     char *build_id;    /* lower-case hex, or NULL */
     uint64_t mtime_ns; /* 0 for an image */
 };

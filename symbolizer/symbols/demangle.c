@@ -153,8 +153,14 @@ static void abbreviate(GString *text, const char *name, struct detail detail)
     }
 }
 
-/* Link-time optimization makes the names of private functions unique by numbering them. */
-static size_t length_without_numbering(const char *text)
+char *demangle_abbreviate(const char *name, struct detail detail)
+{
+    GString *text = g_string_new(NULL);
+    abbreviate(text, name, detail);
+    return g_string_free(text, FALSE);
+}
+
+size_t demangle_length_without_numbering(const char *text)
 {
     static const char *const marks[] = {".lto_priv.", ".llvm.", ".__uniq."};
     size_t length = strlen(text);
@@ -176,7 +182,7 @@ char *demangle_short(const char *symbol, struct detail detail)
         abbreviate(text, name, detail);
     else
         suffix = symbol;
-    g_string_append_len(text, suffix, (gssize)length_without_numbering(suffix));
+    g_string_append_len(text, suffix, (gssize)demangle_length_without_numbering(suffix));
     if (!text->len)
         g_string_assign(text, symbol);
     return g_string_free(text, FALSE);

@@ -3,6 +3,7 @@
 #define STIPPLE_DEMANGLE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* How much a short name keeps. */
 struct detail {
@@ -13,6 +14,12 @@ struct detail {
 /* Both return a new string. */
 char *demangle_full(const char *symbol);
 char *demangle_short(const char *symbol, struct detail detail);
+
+/* The same for a C++ name that was never mangled. Returns a new string. */
+char *demangle_abbreviate(const char *name, struct detail detail);
+
+/* Link-time optimization makes the names of private functions unique by numbering them. */
+size_t demangle_length_without_numbering(const char *text);
 
 /* Whether the mangling shows that the symbol means the same function in every source file. */
 bool demangle_is_program_wide(const char *symbol);

@@ -95,3 +95,15 @@ const struct symbol *symbol_index_find(const struct symbol_index *index, uint64_
     const struct span *span = spans_find(index->spans, address);
     return span ? span->value : NULL;
 }
+
+bool symbol_index_has_alias(const struct symbol_index *index, const struct symbol *symbol,
+                            const char *name)
+{
+    if (symbol != symbol_index_find(index, symbol->start))
+        return false;
+    for (const struct symbol *alias = symbol;
+         alias < SYMBOL(index, index->symbols->len) && alias->start == symbol->start; alias++)
+        if (strcmp(alias->name, name) == 0)
+            return true;
+    return false;
+}

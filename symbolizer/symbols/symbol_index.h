@@ -42,4 +42,8 @@ void symbol_index_seal(struct symbol_index *index, const GArray *unwind_ranges);
 /* The best known alias of the innermost symbol that holds `address`, or NULL. */
 const struct symbol *symbol_index_find(const struct symbol_index *index, uint64_t address);
 
+/* Whether the index has a symbol called `name` that starts where `symbol` does. */
+bool symbol_index_has_alias(const struct symbol_index *index, const struct symbol *symbol,
+                            const char *name);
+
 #endif

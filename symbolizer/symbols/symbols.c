@@ -1,106 +1,140 @@
 #include "symbols/symbols.h"
 
-#include <inttypes.h>
-
-#include "symbols/binary.h"
-#include "symbols/demangle.h"
+#include "model/progress.h"
+#include "symbols/frames.h"
 #include "symbols/short_names.h"
-#include "symbols/spans.h"
 #include "symbols/stripped_note.h"
-#include "symbols/unwind_ranges.h"
 
-static const struct function *plain_function(struct profile *profile, const struct module *module,
-                                             const char *name)
+/* Each holds a module's debug data in memory. */
+enum {
+    MAX_OPEN_JOBS = 4
+};
+
+/* One module's naming. Its DWARF is read on a thread that shares nothing with the others. */
+struct job {
+    const struct module *module;
+    GPtrArray *locations;
+    struct binary *binary;
+    struct dwarf_source source;
+    GThread *reader;
+};
+
+static void *read_dwarf(void *argument)
 {
-    return profile_function(profile,
-                            &(struct function){.module = module, .name = name, .full_name = name});
+    const struct job *job = argument;
+    g_autofree uint64_t *addresses = g_new(uint64_t, job->locations->len);
+    for (guint i = 0; i < job->locations->len; i++)
+        addresses[i] = ((const struct location *)job->locations->pdata[i])->address;
+    return dwarf_look_up(&job->source, addresses, job->locations->len);
 }
 
-static const struct function *unnamed_function(struct profile *profile, const struct module *module,
-                                               uint64_t start)
+static bool has_stored_names(const struct job *job)
 {
-    g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, module->name, start);
-    return plain_function(profile, module, name);
+    for (guint i = 0; i < job->locations->len; i++)
+        if (((const struct location *)job->locations->pdata[i])->grade <= GRADE_ADDRESS)
+            return false;
+    return true;
 }
 
-static const struct function *named_function(struct profile *profile, struct binary *binary,
-                                             const struct symbol *symbol)
+static void start(struct profile *profile, struct job *job, const struct search *search)
 {
-    struct owner owner = binary_owner(binary, symbol);
-    g_autofree char *name = demangle_full(owner.symbol);
-    g_autofree char *numbered = g_strdup_printf("%s #%u", name, owner.ordinal + 1);
-    return profile_function(profile,
-                            &(struct function){.module = binary->module,
-                                               .name = name,
-                                               .full_name = owner.ordinal ? numbered : name,
-                                               .symbol = owner.symbol,
-                                               .file = owner.file});
+    if (job->module->kind != MODULE_ELF)
+        return;
+    GPtrArray *notes = profile->account.notes;
+    guint note_count = notes->len;
+    struct binary *binary = job->binary = binary_open(job->module, search, &profile->account);
+    /* A file that is gone or changed is no loss to names that the profile brought along. */
+    if (!binary->code && has_stored_names(job))
+        g_ptr_array_set_size(notes, (gint)note_count);
+    const struct elf_file *file = dwarf_is_in(binary->debug) ? binary->debug : binary->code;
+    if (!dwarf_is_in(file))
+        return;
+    job->source = (struct dwarf_source){
+        .file = file,
+        .file_path = file->path,
+        .code_path = binary->code ? binary->code->path : job->module->path,
+        .sysroot = search->sysroot,
+        .folders = search->folders,
+    };
+    job->reader = g_thread_try_new("dwarf", read_dwarf, job, NULL);
 }
 
-static void place(struct profile *profile, struct location *location,
-                  const struct function *function, uint64_t start)
+static void name_without_file(struct profile *profile, const struct job *job)
 {
-    location->symbol_start = start;
-    profile_name_location(profile, location, &(struct frame){.function = function}, 1);
-}
-
-static void name_from_binary(struct profile *profile, struct binary *binary,
-                             const GPtrArray *locations)
-{
-    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL); /* by symbol */
-    for (guint i = 0; i < locations->len; i++) {
-        struct location *location = locations->pdata[i];
-        uint64_t address = unwind_ranges_skip_lead_in(binary->unwind_ranges, location->address);
-        const struct symbol *symbol = binary_symbol(binary, address);
-        if (symbol) {
-            if (!g_hash_table_contains(functions, symbol))
-                g_hash_table_insert(functions, (void *)symbol,
-                                    (void *)named_function(profile, binary, symbol));
-            place(profile, location, g_hash_table_lookup(functions, symbol), symbol->start);
-        } else {
-            const struct span *range = spans_find(binary->unwind_ranges, address);
-            uint64_t start = range ? range->start : address;
-            place(profile, location, unnamed_function(profile, binary->module, start), start);
-        }
+    const struct module *module = job->module;
+    bool is_anonymous = module->kind == MODULE_ANONYMOUS;
+    struct function like = {.module = module,
+                            .name = is_anonymous ? "[anonymous code]" : module->name};
+    for (guint i = 0; i < job->locations->len; i++) {
+        struct location *location = job->locations->pdata[i];
+        if (location->frame_count)
+            continue;
+        profile_name_location(profile, location,
+                              &(struct frame){.function = profile_function(profile, &like)}, 1);
+        location->grade = is_anonymous ? GRADE_ADDRESS : GRADE_LINES;
     }
 }
 
 /* Adds the module to `stripped` if installing symbols would name more of it. */
-static void name_module(struct profile *profile, const struct module *module,
-                        const GPtrArray *locations, const struct search *search,
-                        GHashTable *stripped)
+static void finish(struct profile *profile, struct job *job, GHashTable *stripped)
 {
-    if (module->kind != MODULE_ELF) {
-        const char *name = module->kind == MODULE_ANONYMOUS ? "[anonymous code]" : module->name;
-        const struct function *function = plain_function(profile, module, name);
-        for (guint i = 0; i < locations->len; i++)
-            place(profile, locations->pdata[i], function, 0);
+    struct binary *binary = job->binary;
+    if (!binary) {
+        name_without_file(profile, job);
         return;
     }
-    struct binary *binary = binary_open(module, search, &profile->account);
-    name_from_binary(profile, binary, locations);
-    if (binary->code && binary->is_stripped && !module->image)
-        g_hash_table_add(stripped, (void *)module);
+    struct dwarf_answers *answers = NULL;
+    if (job->source.file)
+        answers = job->reader ? g_thread_join(job->reader) : read_dwarf(job);
+    if (answers && answers->problem)
+        account_note(
+            &profile->account,
+            "Lines or inlined functions of %s are missing, as its debug data cannot be read: %s.",
+            job->module->name, answers->problem);
+    frames_assign(profile, binary, job->locations, answers ? answers->chains : NULL);
+    if (binary->code && binary->is_stripped && !job->module->image)
+        g_hash_table_add(stripped, (void *)job->module);
+    dwarf_answers_free(answers);
     binary_free(binary);
+}
+
+static void clear_job(void *job)
+{
+    g_ptr_array_unref(((struct job *)job)->locations);
+}
+
+/* One for each module that has locations whose names could be better. */
+static GArray *list_jobs(const struct profile *profile)
+{
+    g_autofree GPtrArray **by_module = g_new0(GPtrArray *, profile->modules->len);
+    GArray *jobs = g_array_new(FALSE, FALSE, sizeof(struct job));
+    g_array_set_clear_func(jobs, clear_job);
+    for (guint i = 0; i < profile->locations->len; i++) {
+        struct location *location = profile->locations->pdata[i];
+        if (location->frame_count && location->grade == GRADE_LINES)
+            continue;
+        GPtrArray **list = &by_module[location->module->index];
+        if (!*list) {
+            struct job job = {.module = location->module, .locations = *list = g_ptr_array_new()};
+            g_array_append_val(jobs, job);
+        }
+        g_ptr_array_add(*list, location);
+    }
+    return jobs;
 }
 
 void symbols_name(struct profile *profile, const struct search *search)
 {
-    g_autoptr(GPtrArray) by_module =
-        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < profile->modules->len; i++)
-        g_ptr_array_add(by_module, g_ptr_array_new());
-    for (guint i = 0; i < profile->locations->len; i++) {
-        struct location *location = profile->locations->pdata[i];
-        if (!location->frame_count)
-            g_ptr_array_add(by_module->pdata[location->module->index], location);
-    }
+    g_autoptr(GArray) jobs = list_jobs(profile);
     g_autoptr(GHashTable) stripped = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < by_module->len; i++) {
-        const GPtrArray *locations = by_module->pdata[i];
-        if (locations->len)
-            name_module(profile, profile->modules->pdata[i], locations, search, stripped);
+    for (guint i = 0, started = 0; i < jobs->len; i++) {
+        struct job *job = &g_array_index(jobs, struct job, i);
+        progress_show("Naming", job->module->name, i, jobs->len);
+        for (; started < MIN(jobs->len, i + MAX_OPEN_JOBS); started++)
+            start(profile, &g_array_index(jobs, struct job, started), search);
+        finish(profile, job, stripped);
     }
+    progress_end();
     short_names_assign(profile);
     stripped_note_add(profile, stripped);
 }

@@ -17,7 +17,8 @@ static void assert_names(const char *const rows[][2], size_t count)
         g_autofree char *name = demangle_full(rows[i][0]);
         struct function like = {
             .module = module, .name = name, .full_name = name, .symbol = rows[i][0]};
-        profile_function(profile, &like);
+        struct frame frame = {.function = profile_function(profile, &like)};
+        profile_name_location(profile, profile_location(profile, module, i), &frame, 1);
     }
     short_names_assign(profile);
     assert_int_equal(profile->functions->len, count);
