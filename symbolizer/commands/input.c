@@ -62,14 +62,16 @@ bool input_parse_unfiltered(struct input *input, const struct command *command,
     return parse(input, options, argv, error);
 }
 
-static void say_newest(const char *folder)
+static void say_newest(const char *path)
 {
-    command_say("reading the newest profile, in %s/", folder);
+    command_say("reading the newest profile, in %s%s", path,
+                g_file_test(path, G_FILE_TEST_IS_DIR) ? "/" : "");
 }
 
 static struct profile *read_paths(const struct input *input, char *const *paths, GError **error)
 {
-    struct read_options options = {.binary = input->binary, .on_newest = say_newest};
+    struct read_options options = {
+        .binary = input->binary, .on_newest = say_newest, .replaced = input->replaced};
     return read_profiles((const char *const *)paths, &options, error);
 }
 

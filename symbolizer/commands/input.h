@@ -7,13 +7,14 @@
 #include "model/filter.h"
 #include "symbols/search.h"
 
-#define INPUT_HELP                                                                      \
-    "PROFILE is a folder, a recording, or a CSV histogram with --binary. Several add\n" \
-    "up. None means the newest profile in the working directory.\n\n"
+#define INPUT_HELP                                                                  \
+    "PROFILE is a folder, a recording, a pack, or a CSV histogram with --binary.\n" \
+    "Several add up. None means the newest profile in the working directory.\n\n"
 
 struct input {
     char **paths;
     char *binary;
+    const char *replaced; /* a file that the command will replace, or NULL */
     struct search search;
     gboolean full_names;
     struct filter filter;

@@ -8,6 +8,7 @@
 #include "launch/erased.h"
 #include "launch/folder.h"
 #include "launch/library.h"
+#include "launch/stored_names.h"
 #include "launch/summary.h"
 #include "launch/sweep.h"
 #include "model/error.h"
@@ -119,16 +120,19 @@ static void say_error(GError **error)
     g_clear_error(error);
 }
 
-static void print_report(const GPtrArray *recordings)
+/* Returns NULL on an error, which it has said. */
+static struct profile *name_and_store(const struct run *run, const GPtrArray *recordings)
 {
     GError *error = NULL;
-    g_autoptr(Profile) profile =
-        read_profiles((const char *const *)recordings->pdata, &(struct read_options){0}, &error);
-    say_error(&error);
+    struct read_options options = {.skips_stored_names = true};
+    struct profile *profile =
+        read_profiles((const char *const *)recordings->pdata, &options, &error);
     if (profile) {
         symbols_name(profile, &(struct search){0});
-        report_print(stderr, profile, &(struct report_options){.limit = REPORT_ROWS});
+        stored_names_write(run, profile, &error);
     }
+    say_error(&error);
+    return profile;
 }
 
 static void say_who_is_left(const GPtrArray *live)
@@ -166,8 +170,10 @@ static void conclude(void *argument)
     say_error(&error);
     struct sweep sweep = sweep_run(&job->run);
     say_error(&sweep.error);
-    if (!job->is_quiet && sweep.recordings->len > 0) {
-        print_report(sweep.recordings);
+    g_autoptr(Profile) profile =
+        sweep.recordings->len > 0 ? name_and_store(&job->run, sweep.recordings) : NULL;
+    if (profile && !job->is_quiet) {
+        report_print(stderr, profile, &(struct report_options){.limit = REPORT_ROWS});
         say_who_is_left(sweep.live);
         say_where(job->folder);
     }

@@ -128,8 +128,8 @@ bool histograms_supply(const struct run *run, const char *path, int fd,
     g_autoptr(GHashTable) owing = find_owing(fd, header);
     if (g_hash_table_size(owing) == 0)
         return true;
-    g_autoptr(Profile) profile =
-        read_profiles((const char *[]){path, NULL}, &(struct read_options){0}, error);
+    g_autoptr(Profile) profile = read_profiles(
+        (const char *[]){path, NULL}, &(struct read_options){.skips_stored_names = true}, error);
     if (!profile)
         return false;
     g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);

@@ -13,9 +13,9 @@ static void put_sources(struct writer *writer, const GArray *sources)
 static void put_account(struct writer *writer, const struct profile *profile)
 {
     const struct account *account = &profile->account;
-    const uint64_t numbers[] = {
-        profile->granularity, account->has_no_clock, account->cpu_ns,       account->sampled_ns,
-        account->loading_ns,  account->lost_ns,      account->lost_periods, account->signals};
+    const uint64_t numbers[] = {profile->granularity,  account->has_no_clock, account->cpu_ns,
+                                account->sampled_ns,   account->loading_ns,   account->lost_ns,
+                                account->lost_periods, account->signals};
     writer_row(writer);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         writer_number(writer, numbers[i]);

@@ -6,7 +6,10 @@
 #include <unistd.h>
 
 #include "model/error.h"
+#include "read/packs.h"
 #include "read/recording.h"
+
+#define MAGIC_ROOM 64
 
 static int compare_paths(gconstpointer left, gconstpointer right)
 {
@@ -49,15 +52,15 @@ bool folders_list(const char *folder, GPtrArray *files, GError **error)
     return list(folder, true, files, error);
 }
 
-static bool is_recording(const char *path)
+static bool is_of_kind(const char *path, bool (*recognize)(const char *head, size_t size))
 {
-    char head[sizeof REC_MAGIC];
+    char head[MAGIC_ROOM];
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd < 0)
         return false;
     ssize_t size = read(fd, head, sizeof head);
     close(fd);
-    return size > 0 && recording_recognize(head, (size_t)size);
+    return size > 0 && recognize(head, (size_t)size);
 }
 
 void folders_list_recordings(const char *folder, GPtrArray *files)
@@ -66,7 +69,18 @@ void folders_list_recordings(const char *folder, GPtrArray *files)
     for (guint i = 0; paths && i < paths->len; i++) {
         const char *path = paths->pdata[i];
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-            (g_str_has_suffix(path, RECORDING_SUFFIX) || is_recording(path)))
+            (g_str_has_suffix(path, RECORDING_SUFFIX) || is_of_kind(path, recording_recognize)))
+            g_ptr_array_add(files, g_strdup(path));
+    }
+}
+
+void folders_list_names(const char *folder, GPtrArray *files)
+{
+    g_autoptr(GPtrArray) paths = entries_of(folder, NULL);
+    for (guint i = 0; paths && i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        if (g_str_has_suffix(path, "." NAMES_EXTENSION) &&
+            g_file_test(path, G_FILE_TEST_IS_REGULAR))
             g_ptr_array_add(files, g_strdup(path));
     }
 }
@@ -76,30 +90,37 @@ static bool is_later(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec >= b.tv_nsec;
 }
 
-/* Whether `folder` holds a recording that is no older than `time`, which then becomes its time. */
-static bool has_later_recording(const char *folder, struct timespec *time)
+struct newest {
+    char *path;
+    struct timespec time;
+};
+
+static void look_for_newer(struct newest *newest, const char *folder)
 {
     g_autoptr(GPtrArray) paths = entries_of(folder, NULL);
-    bool has_later = false;
     for (guint i = 0; paths && i < paths->len; i++) {
+        const char *path = paths->pdata[i];
         struct stat status;
-        if (stat(paths->pdata[i], &status) == 0 && S_ISREG(status.st_mode) &&
-            status.st_size >= (off_t)sizeof(struct rec_header) && is_later(status.st_mtim, *time) &&
-            is_recording(paths->pdata[i])) {
-            *time = status.st_mtim;
-            has_later = true;
-        }
+        if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+            !is_later(status.st_mtim, newest->time))
+            continue;
+        if (status.st_size >= (off_t)sizeof(struct rec_header) &&
+            is_of_kind(path, recording_recognize))
+            path = folder;
+        else if (!is_of_kind(path, packs_recognize))
+            continue;
+        g_free(newest->path);
+        newest->path = g_strdup(g_str_has_prefix(path, "./") ? path + strlen("./") : path);
+        newest->time = status.st_mtim;
     }
-    return has_later;
 }
 
 char *folders_find_newest(void)
 {
-    struct timespec time = {0};
-    const char *newest = has_later_recording(".", &time) ? "." : NULL;
+    struct newest newest = {0};
+    look_for_newer(&newest, ".");
     g_autoptr(GPtrArray) entries = entries_of(".", NULL);
     for (guint i = 0; entries && i < entries->len; i++)
-        if (has_later_recording(entries->pdata[i], &time))
-            newest = (const char *)entries->pdata[i] + strlen("./");
-    return g_strdup(newest);
+        look_for_newer(&newest, entries->pdata[i]);
+    return newest.path;
 }

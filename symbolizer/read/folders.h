@@ -8,15 +8,21 @@
 /* What the library's recordings are called. */
 #define RECORDING_SUFFIX ".stipple"
 
+/* What the names that `stipple run` stores are called. */
+#define NAMES_EXTENSION "names"
+
 /* Adds the paths of the regular files in and under `folder`, in order. A link to a folder is
  * followed only in `folder` itself. */
 bool folders_list(const char *folder, GPtrArray *files, GError **error);
 
-/* Returns the new path of the folder with the newest recording: the working directory or one
- * directly in it. Returns NULL if there is none. */
+/* Returns the new path of the newest pack, or of the folder with the newest recording, in the
+ * working directory or a folder directly in it. Returns NULL if there is none. */
 char *folders_find_newest(void);
 
 /* Adds the paths of the files directly in `folder` that are recordings, or named so. */
 void folders_list_recordings(const char *folder, GPtrArray *files);
+
+/* Adds the paths of the stored names directly in `folder`. */
+void folders_list_names(const char *folder, GPtrArray *files);
 
 #endif

@@ -5,13 +5,6 @@
 
 #include "read/reading.h"
 
-/* A process tree. Its CPU time has two lower bounds: what its recorded processes used, and what
- * one of them used together with the descendants that it waited for, recorded or not. */
-struct run {
-    uint64_t first_start_ns;
-    struct cpu_time cpu; /* whose total is the second bound */
-};
-
 void ledger_init(struct ledger *ledger)
 {
     *ledger =
@@ -49,20 +42,33 @@ void ledger_enroll(struct ledger *ledger, unsigned kind, const char *name, uint6
     roll->has_more_names = true;
 }
 
-struct run *ledger_find_run(struct ledger *ledger, const struct rec_header *header)
+struct ledger_run *ledger_find_run(struct ledger *ledger, const struct rec_header *header)
 {
     g_autofree char *id =
         g_strdup_printf("%" PRIu64 " %.*s", header->run, (int)sizeof header->host, header->host);
-    struct run *run = g_hash_table_lookup(ledger->runs, id);
+    return ledger_run_of(ledger, id);
+}
+
+struct ledger_run *ledger_run_of(struct ledger *ledger, const char *id)
+{
+    struct ledger_run *run = g_hash_table_lookup(ledger->runs, id);
     if (!run) {
-        run = g_new0(struct run, 1);
+        run = g_new0(struct ledger_run, 1);
         run->first_start_ns = UINT64_MAX;
-        g_hash_table_insert(ledger->runs, g_steal_pointer(&id), run);
+        g_hash_table_insert(ledger->runs, g_strdup(id), run);
     }
     return run;
 }
 
-uint64_t ledger_add_process(struct run *run, const struct rec_process *process, uint64_t counted_ns)
+void ledger_add_granularity(struct ledger *ledger, uint64_t granularity)
+{
+    if (__builtin_popcountll(granularity) == 1 &&
+        (ledger->granularity == 0 || granularity < ledger->granularity))
+        ledger->granularity = granularity;
+}
+
+uint64_t ledger_add_process(struct ledger_run *run, const struct rec_process *process,
+                            uint64_t counted_ns)
 {
     const struct rec_usage *then = &process->at_start, *now = &process->usage;
     uint64_t before_ns = bounded_sum(then->user, then->system);
@@ -80,18 +86,18 @@ uint64_t ledger_add_process(struct run *run, const struct rec_process *process, 
     return before_ns + watched_ns;
 }
 
-void ledger_add_loading(struct run *run, uint64_t ns)
+void ledger_add_loading(struct ledger_run *run, uint64_t ns)
 {
     run->cpu.watched_ns = bounded_sum(run->cpu.watched_ns, ns);
 }
 
 struct cpu_time ledger_cpu(const struct ledger *ledger)
 {
-    struct cpu_time sum = {0};
+    struct cpu_time sum = {.total_ns = ledger->inherited_cpu_ns};
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, ledger->runs);
     for (gpointer run; g_hash_table_iter_next(&iterator, NULL, &run);) {
-        struct cpu_time cpu = ((struct run *)run)->cpu;
+        struct cpu_time cpu = ((struct ledger_run *)run)->cpu;
         sum.total_ns = bounded_sum(sum.total_ns, MAX(cpu.total_ns, cpu.before_ns + cpu.watched_ns));
         sum.before_ns = bounded_sum(sum.before_ns, cpu.before_ns);
         sum.watched_ns = bounded_sum(sum.watched_ns, cpu.watched_ns);

@@ -17,10 +17,12 @@ struct roll {
     bool has_more_names;
 };
 
+/* Packs store these numbers. */
 enum ledger_roll {
     ROLL_SKIPPED, /* its names are reasons */
     ROLL_CUT_SHORT,
     ROLL_DAMAGED,
+    ROLL_PACK_INCOMPLETE,
     ROLL_LIVE,
     ROLL_KILLED,
     ROLL_OTHER_MODULE, /* histograms whose file names speak of another binary */
@@ -32,9 +34,10 @@ enum ledger_roll {
 struct ledger {
     GHashTable *runs;
     struct roll rolls[ROLL_KINDS];
-    uint64_t granularity;   /* the finest, or 0 */
-    uint64_t resolution_ns; /* the longest tick plus period */
-    uint64_t anonymous_ns;  /* sampled outside every ELF file */
+    uint64_t granularity;      /* the finest, or 0 */
+    uint64_t resolution_ns;    /* the longest tick plus period */
+    uint64_t anonymous_ns;     /* sampled outside every ELF file */
+    uint64_t inherited_cpu_ns; /* of packs that had no ledger */
     bool has_jvm;
     uint64_t end_ns[REC_END_KINDS];
     uint64_t loss_ns[REC_COUNTER_SLOTS];
@@ -55,18 +58,29 @@ struct cpu_time {
     uint64_t watched_ns; /* while the library was sampling, or charged to loading */
 };
 
+/* A process tree. Its CPU time has two lower bounds: what its recorded processes used, and what
+ * one of them used together with the descendants that it waited for, recorded or not. */
+struct ledger_run {
+    uint64_t first_start_ns;
+    struct cpu_time cpu; /* whose total is the second bound */
+};
+
 void ledger_init(struct ledger *ledger);
 void ledger_clear(struct ledger *ledger);
 
 void ledger_enroll(struct ledger *ledger, unsigned roll, const char *name, uint64_t count);
 
 /* The process tree that a recording is part of. */
-struct run *ledger_find_run(struct ledger *ledger, const struct rec_header *header);
+struct ledger_run *ledger_find_run(struct ledger *ledger, const struct rec_header *header);
+struct ledger_run *ledger_run_of(struct ledger *ledger, const char *id);
+
+/* Keeps the finest that is a power of two. */
+void ledger_add_granularity(struct ledger *ledger, uint64_t granularity);
 
 /* `counted_ns` is what the process's samples and losses stand for. Returns its CPU time so far. */
-uint64_t ledger_add_process(struct run *run, const struct rec_process *process,
+uint64_t ledger_add_process(struct ledger_run *run, const struct rec_process *process,
                             uint64_t counted_ns);
-void ledger_add_loading(struct run *run, uint64_t ns);
+void ledger_add_loading(struct ledger_run *run, uint64_t ns);
 
 struct cpu_time ledger_cpu(const struct ledger *ledger);
 

@@ -7,7 +7,7 @@
 
 /* A process, from its exec or fork to its next exec or exit. */
 struct stint {
-    struct run *run;
+    struct ledger_run *run;
     struct process process;           /* as it would enter the profile; its strings are interned */
     const struct process *entered;    /* or NULL */
     const struct thread *main_thread; /* or NULL */

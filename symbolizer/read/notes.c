@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "pack/pack.h"
+
 #define NOTABLE_PERCENT 5
 #define NOISE_IN_RESOLUTIONS 3 /* a thread's samples may miss a tick and a period at either end */
 #define LEAST_RATE_SHARE 0.9
@@ -14,6 +16,7 @@ static const char *const roll_notes[ROLL_KINDS][2] = {
         {"Cut short: ",
          ". What is left is shown, and its shares may be off; copy or record it again."},
     [ROLL_DAMAGED] = {"Damaged: ", ". What could be read is shown; copy or record it again."},
+    [ROLL_PACK_INCOMPLETE] = {"Cut short or damaged: ", PACK_INCOMPLETE},
     [ROLL_LIVE] = {"Still running: ", ". This is the profile so far."},
     [ROLL_KILLED] = {"Ended without libc's exit: ",
                      ". Killed and crashed programs do so, as do Go programs that end normally. "

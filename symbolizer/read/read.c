@@ -1,114 +1,99 @@
 #include "read/read.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "model/error.h"
+#include "model/progress.h"
+#include "read/files.h"
 #include "read/folders.h"
 #include "read/histogram.h"
-#include "read/recording.h"
-#include "read/sheet.h"
 
-#define HEAD_SIZE SHEET_HEAD_SIZE
-
-enum {
-    KIND_RECORDING = 1 << 0,
-    KIND_HISTOGRAM = 1 << 1,
-    KIND_ANY = ~0
-};
-
-/* The first kind to recognize a file's head reads it. */
-static const struct kind {
-    int flag;
-    bool (*recognize)(const char *head, size_t size);
-    bool (*read)(struct reading *reading, const struct input *input, GError **error);
-} kinds[] = {
-    {KIND_RECORDING, recording_recognize, recording_read},
-    {KIND_HISTOGRAM, sheet_recognize, histogram_read},
-};
-
-enum outcome {
-    OUTCOME_READ,
-    OUTCOME_UNKNOWN, /* it is none of the kinds wanted */
-    OUTCOME_FAILED   /* only this one sets an error */
+/* What one operand stands for. */
+struct operand {
+    const char *path;
+    GPtrArray *contents; /* the files of a folder; else NULL */
+    GPtrArray *profiles; /* those of them that are no histograms */
 };
 
 struct reader {
-    struct reading reading;
-    GHashTable *seen; /* the device and inode of each file that was read */
+    struct files files;
+    GArray *operands;
+    char *replaced; /* resolved, or NULL */
+    bool has_missed_replaced;
+    guint done, total; /* for progress */
 };
 
-/* Copies what a pipe brings to a file in memory, which takes the pipe's descriptor. */
-static bool absorb_pipe(int fd)
+static void clear_operand(gpointer record)
 {
-    int copy = memfd_create("profile", MFD_CLOEXEC);
-    char buffer[1 << 16];
-    ssize_t count = -1;
-    for (uint64_t size = 0; copy >= 0 && (count = read(fd, buffer, sizeof buffer)) > 0;) {
-        errno = EFBIG;
-        if ((size += (uint64_t)count) > REC_MAX_SIZE || write(copy, buffer, (size_t)count) != count)
-            break;
-    }
-    bool is_whole = count == 0 && dup3(copy, fd, O_CLOEXEC) == fd;
-    if (copy >= 0)
-        close(copy);
-    return is_whole;
+    struct operand *operand = record;
+    g_clear_pointer(&operand->contents, g_ptr_array_unref);
+    g_clear_pointer(&operand->profiles, g_ptr_array_unref);
 }
 
-static enum outcome read_open_file(struct reader *reader, struct input *input, int wanted,
-                                   GError **error)
+/* Takes `contents`. */
+static void survey(struct reader *reader, const char *path, GPtrArray *contents)
 {
-    struct stat status;
-    if (input->fd < 0 || fstat(input->fd, &status) != 0) {
-        (void)FAIL(error, "cannot open %s: %s", input->path, g_strerror(errno));
-        return OUTCOME_FAILED;
+    struct operand operand = {path, contents, g_ptr_array_new()};
+    if (!contents)
+        files_survey(&reader->files, path);
+    for (guint i = 0; contents && i < contents->len; i++) {
+        progress_show("Searching", path, i, contents->len);
+        if (files_survey(&reader->files, contents->pdata[i]) != KIND_HISTOGRAM)
+            g_ptr_array_add(operand.profiles, contents->pdata[i]);
     }
-    g_autofree char *identity =
-        g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-    if (g_hash_table_contains(reader->seen, identity))
-        return OUTCOME_READ;
-    if (S_ISFIFO(status.st_mode) && (!absorb_pipe(input->fd) || fstat(input->fd, &status) != 0)) {
-        (void)FAIL(error, "cannot read %s: %s", input->path, g_strerror(errno));
-        return OUTCOME_FAILED;
-    }
-    input->size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
-    char head[HEAD_SIZE];
-    gssize size = input_read(input, head, MIN(input->size, sizeof head), 0, error);
-    if (size < 0)
-        return OUTCOME_FAILED;
-    for (const struct kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++)
-        if (kind->flag & wanted && kind->recognize(head, (size_t)size)) {
-            if (!kind->read(&reader->reading, input, error))
-                return OUTCOME_FAILED;
-            g_hash_table_add(reader->seen, g_steal_pointer(&identity));
-            return OUTCOME_READ;
-        }
-    return OUTCOME_UNKNOWN;
+    reader->total += contents ? operand.profiles->len : 1;
+    g_array_append_val(reader->operands, operand);
 }
 
-static enum outcome read_file(struct reader *reader, const char *path, int wanted, GError **error)
+static bool survey_path(struct reader *reader, const char *path, GError **error)
 {
-    struct input input = {.path = path, .fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC)};
-    enum outcome outcome = read_open_file(reader, &input, wanted, error);
-    if (input.fd >= 0)
-        close(input.fd);
-    return outcome;
+    g_autoptr(GPtrArray) contents = NULL;
+    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        contents = g_ptr_array_new_with_free_func(g_free);
+        if (!folders_list(path, contents, error))
+            return false;
+    }
+    survey(reader, path, g_steal_pointer(&contents));
+    return true;
 }
 
-/* One bad recording does not cost the others. Returns false, and the first error, if none is good.
- */
-static bool read_recordings(struct reader *reader, const GPtrArray *files, GError **error)
+static bool survey_newest(struct reader *reader, const char *path,
+                          const struct read_options *options, GError **error)
+{
+    if (!path)
+        return FAIL(error, "there is no profile in this directory; name one, or make one with "
+                           "`stipple run -- COMMAND`");
+    if (options && options->on_newest)
+        options->on_newest(path);
+    GPtrArray *contents = NULL;
+    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        contents = g_ptr_array_new_with_free_func(g_free);
+        folders_list_recordings(path, contents);
+    }
+    survey(reader, path, contents);
+    return true;
+}
+
+static enum outcome read_next(struct reader *reader, const char *path, int wanted, GError **error)
+{
+    progress_show("Reading", path, reader->done++, reader->total);
+    return files_read(&reader->files, path, wanted, error);
+}
+
+static void leave_out(struct reader *reader, const char *path, const GError *cause)
+{
+    g_autofree char *resolved = realpath(path, NULL);
+    reader->has_missed_replaced |= resolved && g_strcmp0(resolved, reader->replaced) == 0;
+    ledger_enroll(&reader->files.reading.ledger, ROLL_SKIPPED, cause->message, 1);
+}
+
+/* One bad file does not cost the others. Returns false, and the first error, if none is good. */
+static bool read_recordings(struct reader *reader, const GPtrArray *paths, GError **error)
 {
     g_autoptr(GError) first = NULL;
     bool has_read = false;
-    for (guint i = 0; i < files->len; i++) {
-        const char *path = files->pdata[i];
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
         g_autoptr(GError) cause = NULL;
-        enum outcome outcome = read_file(reader, path, KIND_RECORDING, &cause);
+        enum outcome outcome = read_next(reader, path, KIND_RECORDING | KIND_PACK, &cause);
         has_read |= outcome == OUTCOME_READ;
         if (outcome == OUTCOME_UNKNOWN && g_str_has_suffix(path, RECORDING_SUFFIX))
             (void)FAIL(&cause,
@@ -116,7 +101,7 @@ static bool read_recordings(struct reader *reader, const GPtrArray *files, GErro
                        "or the file was emptied",
                        path);
         if (cause)
-            ledger_enroll(&reader->reading.ledger, ROLL_SKIPPED, cause->message, 1);
+            leave_out(reader, path, cause);
         if (!first)
             first = g_steal_pointer(&cause);
     }
@@ -125,15 +110,16 @@ static bool read_recordings(struct reader *reader, const GPtrArray *files, GErro
     return has_read;
 }
 
-static bool read_histograms(struct reader *reader, const char *folder, const GPtrArray *files,
-                            GError **error)
+static bool read_histograms(struct reader *reader, const struct operand *folder, GError **error)
 {
-    const char *binary = reader->reading.binary;
+    const char *binary = reader->files.reading.binary;
     bool has_read = false;
-    for (guint i = 0; i < files->len; i++) {
-        if (histogram_is_of_other_module(files->pdata[i], binary))
+    for (guint i = 0; i < folder->contents->len; i++) {
+        const char *path = folder->contents->pdata[i];
+        if (histogram_is_of_other_module(path, binary))
             continue;
-        enum outcome outcome = read_file(reader, files->pdata[i], KIND_HISTOGRAM, error);
+        progress_show("Reading", path, i, folder->contents->len);
+        enum outcome outcome = files_read(&reader->files, path, KIND_HISTOGRAM, error);
         if (outcome == OUTCOME_FAILED)
             return false;
         has_read |= outcome == OUTCOME_READ;
@@ -142,60 +128,84 @@ static bool read_histograms(struct reader *reader, const char *folder, const GPt
            FAIL(error,
                 "%s holds no recording and no histogram%s%s. A program that ends within "
                 "1 ms leaves none; `stipple run -o DIR -- COMMAND` always makes a profile",
-                folder, binary ? " of " : "", binary ? binary : "");
+                folder->path, binary ? " of " : "", binary ? binary : "");
 }
 
-/* A folder's histograms repeat what its recordings hold, so they count only if it has none. */
-static bool read_folder(struct reader *reader, const char *folder, GError **error)
+/* A folder's histograms repeat what its recordings and packs hold, so they count only if it has
+ * none. */
+static bool read_folder(struct reader *reader, const struct operand *folder, GError **error)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    if (!folders_list(folder, files, error))
-        return false;
     GError *cause = NULL;
-    if (read_recordings(reader, files, &cause))
+    if (read_recordings(reader, folder->profiles, &cause))
         return true;
     if (!cause)
-        return read_histograms(reader, folder, files, error);
+        return read_histograms(reader, folder, error);
     g_propagate_error(error, cause);
     return false;
 }
 
-static bool read_path(struct reader *reader, const char *path, GError **error)
+static bool read_operand(struct reader *reader, const struct operand *operand, GError **error)
 {
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return read_folder(reader, path, error);
-    enum outcome outcome = read_file(reader, path, KIND_ANY, error);
+    if (operand->contents)
+        return read_folder(reader, operand, error);
+    enum outcome outcome = read_next(reader, operand->path, KIND_ANY, error);
     if (outcome == OUTCOME_UNKNOWN)
         return FAIL(error,
-                    "%s is not a profile; name a profile's folder, a recording, or a CSV file with "
-                    "the header Address,Count",
-                    path);
+                    "%s is not a profile; name a profile's folder, a recording, a pack, or a CSV "
+                    "file with the header Address,Count",
+                    operand->path);
     return outcome == OUTCOME_READ;
 }
 
-static bool read_newest(struct reader *reader, const struct read_options *options, GError **error)
+/* They lie beside the recordings, however those were named. */
+static void read_stored_names(struct files *files)
 {
-    g_autofree char *folder = folders_find_newest();
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    if (folder)
-        folders_list_recordings(folder, files);
-    if (files->len == 0)
-        return FAIL(error, "there is no profile in this directory; name one, or make one with "
-                           "`stipple run -- COMMAND`");
-    if (options && options->on_newest)
-        options->on_newest(folder);
-    return read_recordings(reader, files, error);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, files->folders);
+    for (gpointer folder; g_hash_table_iter_next(&iterator, &folder, NULL);)
+        folders_list_names(folder, paths);
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(GError) cause = NULL;
+        progress_show("Reading", paths->pdata[i], i, paths->len);
+        if (files_read(files, paths->pdata[i], KIND_NAMES, &cause) == OUTCOME_FAILED)
+            ledger_enroll(&files->reading.ledger, ROLL_SKIPPED, cause->message, 1);
+    }
+}
+
+static bool read_operands(struct reader *reader, GError **error)
+{
+    const struct operand *operands = (const void *)reader->operands->data;
+    overlap_settle(&reader->files.reading.overlap);
+    for (guint i = 0; i < reader->operands->len; i++)
+        if (!read_operand(reader, &operands[i], error))
+            return false;
+    if (reader->has_missed_replaced)
+        return FAIL(error,
+                    "%s is an input that cannot be added, and would be lost; name another output",
+                    reader->replaced);
+    return reader->files.kinds_read != KIND_NAMES ||
+           FAIL(error, "%s holds only names, and no samples; name its folder", operands[0].path);
 }
 
 struct profile *read_profiles(const char *const *paths, const struct read_options *options,
                               GError **error)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct reader reader = {.seen = seen};
-    reading_begin(&reader.reading, options);
-    bool is_good = (paths && *paths) || read_newest(&reader, options, error);
-    for (; is_good && paths && *paths; paths++)
-        is_good = read_path(&reader, *paths, error);
-    g_autoptr(Profile) profile = reading_end(&reader.reading);
+    g_autoptr(GArray) operands = g_array_new(FALSE, FALSE, sizeof(struct operand));
+    g_array_set_clear_func(operands, clear_operand);
+    g_autofree char *replaced =
+        options && options->replaced ? realpath(options->replaced, NULL) : NULL;
+    struct reader reader = {.operands = operands, .replaced = replaced};
+    files_begin(&reader.files, options);
+    bool has_paths = paths && *paths;
+    g_autofree char *newest = has_paths ? NULL : folders_find_newest();
+    bool is_good = has_paths || survey_newest(&reader, newest, options, error);
+    for (; is_good && has_paths && *paths; paths++)
+        is_good = survey_path(&reader, *paths, error);
+    is_good = is_good && read_operands(&reader, error);
+    if (is_good && !(options && options->skips_stored_names))
+        read_stored_names(&reader.files);
+    g_autoptr(Profile) profile = files_end(&reader.files);
+    progress_end();
     return is_good ? g_steal_pointer(&profile) : NULL;
 }

@@ -5,12 +5,14 @@
 #include "model/profile.h"
 
 struct read_options {
-    const char *binary;                    /* the ELF file that bare histograms are of, or NULL */
-    void (*on_newest)(const char *folder); /* hears which one is read if none was named; or NULL */
+    const char *binary;                  /* the ELF file that bare histograms are of, or NULL */
+    void (*on_newest)(const char *path); /* hears which one is read if none was named; or NULL */
+    const char *replaced; /* a file that the caller will replace, so may not be left out; or NULL */
+    bool skips_stored_names; /* for a caller that has no use for them */
 };
 
 /* Adds up the profiles at `paths`, which ends in NULL. None means the newest profile in the
- * working directory. Locations are not named yet. Returns NULL on an error. */
+ * working directory. Only stored names are known yet. Returns NULL on an error. */
 struct profile *read_profiles(const char *const *paths, const struct read_options *options,
                               GError **error);
 

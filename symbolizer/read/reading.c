@@ -4,14 +4,18 @@
 #include <unistd.h>
 
 #include "model/error.h"
+#include "read/ledger_bytes.h"
 #include "read/loading.h"
 #include "read/notes.h"
+#include "read/packs.h"
 
 void reading_begin(struct reading *reading, const struct read_options *options)
 {
     *reading =
         (struct reading){.profile = profile_new(), .binary = options ? options->binary : NULL};
     reading->stints = g_array_new(FALSE, FALSE, sizeof(struct stint));
+    reading->names = profile_new();
+    overlap_init(&reading->overlap);
     ledger_init(&reading->ledger);
 }
 
@@ -24,6 +28,9 @@ static int compare_starts(gconstpointer left, gconstpointer right)
 struct profile *reading_end(struct reading *reading)
 {
     struct profile *profile = reading->profile;
+    overlap_clear(&reading->overlap);
+    packs_adopt_names(profile, reading->names);
+    profile_free(reading->names);
     loading_charge(reading);
     g_array_unref(reading->stints);
     g_ptr_array_sort(profile->processes, compare_starts);
@@ -31,6 +38,10 @@ struct profile *reading_end(struct reading *reading)
         ((struct process *)profile->processes->pdata[i])->index = i;
     if (reading->ledger.granularity)
         profile->granularity = reading->ledger.granularity;
+    reading->ledger.inherited_cpu_ns =
+        bounded_sum(reading->ledger.inherited_cpu_ns, profile->account.cpu_ns);
+    profile->origin.ledger = ledger_to_bytes(&reading->ledger);
+    profile->origin.inherited_notes = profile->account.notes->len;
     profile->account.cpu_ns = ledger_cpu(&reading->ledger).total_ns;
     notes_write(&profile->account, &reading->ledger);
     ledger_clear(&reading->ledger);

@@ -3,10 +3,13 @@
 #define STIPPLE_READING_H
 
 #include "read/ledger.h"
+#include "read/overlap.h"
 #include "read/read.h"
 
 struct reading {
     struct profile *profile;
+    struct profile *names; /* stored ones, which go to the locations that were sampled */
+    struct overlap overlap;
     const char *binary;
     struct ledger ledger;
     GArray *stints;  /* of struct stint */
@@ -18,6 +21,7 @@ struct reading {
 /* An open regular file. */
 struct input {
     const char *path;
+    char identity[48]; /* its device and inode */
     int fd;
     uint64_t size;
 };

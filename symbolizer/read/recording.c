@@ -141,7 +141,8 @@ static void add_escape(struct parser *parser, const struct rec_escape *escape)
         parser->records.is_damaged = true;
 }
 
-static void add_stint(struct parser *parser, struct run *run, const struct parsed_process *process)
+static void add_stint(struct parser *parser, struct ledger_run *run,
+                      const struct parsed_process *process)
 {
     const struct rec_process *record = process->record;
     struct stint stint = {.run = run,
@@ -177,7 +178,7 @@ static void add_processes(struct parser *parser, bool is_live)
         samples_add_ring(parser, contents->rings->pdata[i]);
     add_unrecorded_threads(parser, &processes[0]);
 
-    struct run *run = ledger_find_run(ledger, parser->records.header);
+    struct ledger_run *run = ledger_find_run(ledger, parser->records.header);
     for (guint i = 0; i < count; i++)
         add_stint(parser, run, &processes[i]);
     /* Forked workers are often ended by a signal, as a matter of course. */
@@ -204,10 +205,8 @@ static void add_header(struct parser *parser, const struct account *before)
         ledger->without_perf.signals += after->signals - before->signals;
         ledger->without_perf.sampled_ns += after->sampled_ns - before->sampled_ns;
     }
-    uint64_t granularity = header->granularity;
-    if (parser->contents.threads->len > 0 && __builtin_popcountll(granularity) == 1 &&
-        (ledger->granularity == 0 || granularity < ledger->granularity))
-        ledger->granularity = granularity;
+    if (parser->contents.threads->len > 0)
+        ledger_add_granularity(ledger, header->granularity);
 }
 
 static void add_contents(struct parser *parser, bool is_live)

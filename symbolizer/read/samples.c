@@ -29,12 +29,13 @@ static struct location *locate(struct parser *parser, const struct thread *threa
     struct profile *profile = parser->reading->profile;
     guint id = REC_FRAME_MODULE(frame);
     const struct module *module = g_hash_table_lookup(parser->modules, GUINT_TO_POINTER(id));
-    if (id == 0)
+    if (id == 0) /* a PID alone may come round again, with other code */
         module =
             profile_module(profile, &(struct module){.kind = MODULE_ANONYMOUS,
                                                      .path = "[anonymous]",
                                                      .name = "[anonymous]",
                                                      .pid = thread->process->pid,
+                                                     .file_mtime_ns = thread->process->start_ns,
                                                      .machine = parser->records.header->machine});
     if (module)
         return profile_location(profile, module, REC_FRAME_ADDRESS(frame));

@@ -1,0 +1,21 @@
+/* Reads packs: whole profiles, and the names that `stipple run` stores. */
+#ifndef STIPPLE_PACKS_H
+#define STIPPLE_PACKS_H
+
+#include "read/reading.h"
+
+bool packs_recognize(const char *head, size_t size);
+bool packs_recognize_names(const char *head, size_t size);
+
+/* Tells `reading->overlap` what the pack holds. */
+void packs_survey(struct reading *reading, const struct input *input);
+
+bool packs_read(struct reading *reading, const struct input *input, GError **error);
+
+/* Adds to `reading->names` only. */
+bool packs_read_names(struct reading *reading, const struct input *input, GError **error);
+
+/* Gives each location of `profile` its name in `names`, if that is of a higher grade. */
+void packs_adopt_names(struct profile *profile, struct profile *names);
+
+#endif
