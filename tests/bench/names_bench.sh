@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# How long it takes to name a profile of a large program with debug data, inlined functions included.
+# shellcheck source=tests/bench/lib.sh
+. "$ROOT/tests/bench/lib.sh"
+
+bench_cold_report() {
+    local python work
+    python=$(realpath /usr/bin/python3-dbg)
+    work=("$python" -I -c 'import ast, json, re, time, typing
+text = open(typing.__file__).read()
+while time.process_time() < 3:
+    json.loads(json.dumps(sorted(re.findall(r"\w+", ast.dump(ast.parse(text))))))')
+    STIPPLE_HZ=999 profile "${work[@]}"
+    CPUPROFILE=gperftools CPUPROFILE_FREQUENCY=999 LD_PRELOAD=$GPERFTOOLS "${work[@]}" 2>errors
+    perf record -q -N -e cpu-clock:u -F 999 --call-graph dwarf -o perf.data "${work[@]}"
+    for _ in $(repeats); do
+        note_elapsed stipple stipple report profile
+        note_elapsed pprof google-pprof --text "$python" gperftools
+        note_elapsed perf perf script --inline -i perf.data
+    done
+    row "A cold report of python3-dbg, with inlined functions" "$(cell stipple s)" "$(cell pprof s)" "" "" \
+        "$(verdict "$(median pprof) / $(median stipple)" '>=' 4 'times as fast')"
+    row "The same, beside perf script" "$(cell stipple s)" "" "$(cell perf s)" "" \
+        "$(verdict "$(median perf) / $(median stipple)" '>=' 15 'times as fast')"
+}
