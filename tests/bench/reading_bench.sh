@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# What it costs to read profiles, and to keep them.
+# shellcheck source=tests/bench/lib.sh
+. "$ROOT/tests/bench/lib.sh"
+
+# note_report KEY PROFILE: its time under KEY.s, and its peak memory under KEY.MB.
+note_report() {
+    note_elapsed "$1.s" /usr/bin/time -f %M -o peak "$STIPPLE" report "$2"
+    note "$1.MB" "$(cat peak) / 1024"
+}
+
+# growth_rows WHAT TIMES: of ./large, which holds TIMES as much as ./small.
+growth_rows() {
+    for _ in $(repeats); do
+        note_report small small
+        note_report large large
+    done
+    for unit in s MB; do
+        row "A report on ten times the $1; on a tenth, $(cell "small.$unit" "$unit")" \
+            "$(cell "large.$unit" "$unit")" "" "" "" \
+            "$(verdict "$(median "large.$unit") / $(median "small.$unit") * 10 / $2" '<=' 11 times)"
+    done
+}
+
+bench_report_on_a_build() {
+    env -u MAKEFLAGS "$STIPPLE" run -q -o profile -- make -s -j2 -C "$ROOT" BUILD="$PWD/build"
+    for _ in $(repeats); do note_elapsed report stipple report profile; done
+    row "A report on \`make -j2\` of this project, $(reported .samples) samples" \
+        "$(cell report s)" "" "" "" "$(verdict "$(median report)" '<=' 1 s)"
+}
+
+bench_ten_times_the_samples() {
+    "$WORKLOADS/cc1plus" env STIPPLE_OUT=small STIPPLE_HZ=1000 LD_PRELOAD="$LIBRARY" >/dev/null
+    "$WORKLOADS/cc1plus" env STIPPLE_OUT=large STIPPLE_HZ=10000 LD_PRELOAD="$LIBRARY" >/dev/null
+    growth_rows samples "($(reported .samples large) / $(reported .samples small))"
+}
+
+bench_ten_times_the_processes() {
+    for _ in {1..300}; do STIPPLE_OUT=small profile "$BENCH/brief"; done
+    for _ in {1..3000}; do STIPPLE_OUT=large profile "$BENCH/brief"; done
+    growth_rows processes 10
+}
+
+bench_pack_size() {
+    for _ in $(repeats); do
+        rm -rf profile
+        "$WORKLOADS/cc1plus" "$STIPPLE" run -q -o profile -- >/dev/null
+        stipple pack -o packed profile
+        note size "$(stat -c %s packed) / $(reported '.sampled_seconds * .rate' packed)"
+    done
+    row "A pack of a cc1plus profile, names included" "$(cell size 'bytes a sample')" "" "" "" \
+        "$(verdict "$(median size)" '<=' 100 bytes)"
+}
