@@ -190,11 +190,11 @@ static void explain_emptiness(const struct filter *filter, const struct profile 
 {
     struct period life = lifetime_of(whole);
     if (!has_range(filter))
-        (void)FAIL(miss, "no samples are left with %s; widen the filter", description);
+        (void)FAIL(miss, "the filter (%s) leaves no samples; widen it", description);
     else if (!whole->moments->len)
         (void)FAIL(miss, "the profile has no timeline; leave out --from and --to");
     else
-        (void)FAIL(miss, "no samples are left with %s; widen the filter (the profile spans %.3fs)",
+        (void)FAIL(miss, "the filter (%s) leaves no samples; widen it. The profile spans %.3f s",
                    description, (double)(life.to_ns - life.from_ns) / 1e9);
 }
 

@@ -93,10 +93,9 @@ static void print_legend(FILE *out, const struct comparison *comparison, guint s
         const struct difference *row = &g_array_index(comparison->rows, struct difference, i);
         significant += change_is_significant(row->total) || change_is_significant(row->self);
     }
-    fputs("\n~ marks a change within noise.", out);
+    fputs("\n~ marks what is within the noise of so many rows.", out);
     if (shown < comparison->rows->len)
-        fprintf(out, " Rows not shown: %u, of which %u beyond noise.",
-                comparison->rows->len - shown, significant);
+        fprintf(out, " %u more, %u beyond it.", comparison->rows->len - shown, significant);
     fputc('\n', out);
 }
 
