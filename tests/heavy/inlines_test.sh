@@ -19,7 +19,8 @@ draw_addresses() {
 }
 
 # Frames must agree in number, file name, line and discriminator. A function may go by an alias, by
-# the symbol that its part or clone came from, or by more than the bare name that LLVM gives.
+# the symbol that its part or clone came from, or by more than the bare name that LLVM gives. Rust
+# marks a symbol with the crate that compiled it, which makes it no other function.
 list_differences() {
     awk -F '\t' '
         function base(path) { sub(/.*\//, "", path); return path }
@@ -28,11 +29,16 @@ list_differences() {
             if (name ~ /^_Z/) { gsub(/C[124]/, "C", name); gsub(/D[124]/, "D", name) }
             return name
         }
+        function demangle(name,    command, text) {
+            command = "c++filt " name; command | getline text; close(command)
+            return text
+        }
         function is_same(ours, theirs,    n, list) {
             ours = stem(ours); theirs = stem(theirs)
             if (ours == theirs) return 1
             for (n = split(places[ours], list, " "); n; n--)
                 if (index(places[theirs] " ", " " list[n] " ")) return 1
+            if (ours ~ /^_R/ && theirs ~ /^_R/) return demangle(ours) == demangle(theirs)
             if (theirs ~ /^_[ZR]/ || ours !~ /^_Z|::|</) return 0
             sub(/^~/, "", theirs); sub(/<.*/, "", theirs)
             return index(ours, theirs) || (theirs ~ /^operator/ && ours ~ /^_Z/)
