@@ -44,7 +44,7 @@ static bool parse(struct input *input, GOptionContext *options, char **argv, GEr
     };
     g_option_context_add_main_entries(options, shared, NULL);
     input->paths = command_parse(options, argv, error);
-    return input->paths != NULL;
+    return input->paths && search_check(&input->search, error);
 }
 
 bool input_parse(struct input *input, const struct command *command, const GOptionEntry *entries,

@@ -90,6 +90,14 @@ gboolean elf_file_next_section(const struct elf_file *file, struct section *sect
     return TRUE;
 }
 
+gboolean elf_file_section(const struct elf_file *file, const char *name, struct section *section)
+{
+    for (*section = (struct section){0}; file && elf_file_next_section(file, section);)
+        if (g_str_equal(section->name, name) && section_data(section))
+            return TRUE;
+    return FALSE;
+}
+
 Elf_Data *section_data(const struct section *section)
 {
     Elf_Data *data = elf_getdata(section->handle, NULL);

@@ -10,7 +10,7 @@ struct elf_file {
     Elf *elf;
     GElf_Ehdr header;
     GBytes *bytes;
-    char *path;        /* NULL for an image */
+    char *path;        /* where it was found; NULL for an image */
     char *build_id;    /* lower-case hex, or NULL */
     uint64_t mtime_ns; /* 0 for an image */
 };
@@ -31,6 +31,9 @@ char *build_id_text(const uint8_t *bytes, size_t size);
 
 /* Steps through the sections, from a zeroed `section`. */
 gboolean elf_file_next_section(const struct elf_file *file, struct section *section);
+
+/* Finds the section called `name`, if the file holds its contents. `file` may be NULL. */
+gboolean elf_file_section(const struct elf_file *file, const char *name, struct section *section);
 
 /* NULL if the file does not hold the section's contents. */
 Elf_Data *section_data(const struct section *section);

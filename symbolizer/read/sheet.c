@@ -21,6 +21,8 @@ struct sheet {
     GPtrArray *cells; /* of the row being read */
     guint address_column, count_column, columns;
     GArray *buckets;
+    bool is_bare_hex;  /* an address without 0x can only be hexadecimal */
+    GError *ambiguity; /* about the first that could also be decimal */
     GError *error;
 };
 
@@ -67,8 +69,8 @@ bool sheet_recognize(const char *head, size_t size)
 
 static bool parse_address(const char *cell, uint64_t *address)
 {
-    return g_ascii_strncasecmp(cell, "0x", 2) == 0 &&
-           g_ascii_string_to_unsigned(cell + 2, 16, 0, UINT64_MAX, address, NULL);
+    const char *digits = g_ascii_strncasecmp(cell, "0x", 2) == 0 ? cell + 2 : cell;
+    return g_ascii_string_to_unsigned(digits, 16, 0, UINT64_MAX, address, NULL);
 }
 
 /* Also takes 1,234 and 1234.00, or, from a sheet with semicolons, 1.234 and 1234,00. */
@@ -124,6 +126,23 @@ static void refuse(struct sheet *sheet, const char *expected, const char *cell)
                shown);
 }
 
+/* One letter settles the base of the whole column. A lone E may be a spreadsheet's exponent. */
+static void judge_base(struct sheet *sheet, const char *address)
+{
+    if (strpbrk(address, "xX"))
+        return;
+    const char *rest = address + strspn(address, "0123456789");
+    bool has_exponent = rest > address && g_ascii_toupper(*rest) == 'E' && rest[1] &&
+                        !rest[1 + strspn(rest + 1, "0123456789")];
+    if (*rest && !has_exponent)
+        sheet->is_bare_hex = true;
+    else if (!sheet->ambiguity)
+        (void)FAIL(&sheet->ambiguity,
+                   "%s:%zu: expected 0x before \"%.*s\", which could also be decimal; write "
+                   "addresses in hexadecimal, like 0x1140",
+                   sheet->name, sheet->line, LONGEST_QUOTATION, address);
+}
+
 static void take_row(struct sheet *sheet)
 {
     const char *address = cell_at(sheet, sheet->address_column);
@@ -139,6 +158,8 @@ static void take_row(struct sheet *sheet)
         refuse(sheet, "the end of the row", cell_at(sheet, sheet->columns));
     else if (bucket.count > 0)
         g_array_append_val(sheet->buckets, bucket);
+    if (!sheet->error)
+        judge_base(sheet, address);
 }
 
 static void on_cell(void *bytes, size_t size, void *data)
@@ -199,6 +220,9 @@ GArray *sheet_parse(const char *bytes, size_t size, const char *name, GError **e
     else
         (void)FAIL(&sheet.error, "%s is not text with the header Address,Count; save it as CSV",
                    name);
+    if (!sheet.error && !sheet.is_bare_hex)
+        sheet.error = g_steal_pointer(&sheet.ambiguity);
+    g_clear_error(&sheet.ambiguity);
     if (!sheet.error)
         return g_steal_pointer(&buckets);
     g_propagate_error(error, sheet.error);

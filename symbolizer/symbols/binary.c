@@ -1,36 +1,22 @@
 #include "symbols/binary.h"
 
+#include "symbols/code_file.h"
 #include "symbols/debug_file.h"
 #include "symbols/plt.h"
 #include "symbols/symbol_tables.h"
 #include "symbols/unwind_ranges.h"
 
-static const char system_debug_root[] = "/usr/lib/debug";
-
-static bool is_what_ran(const struct elf_file *file, const struct module *module)
-{
-    if (module->build_id)
-        return g_strcmp0(file->build_id, module->build_id) == 0;
-    return g_bytes_get_size(file->bytes) == module->file_size &&
-           file->mtime_ns == module->file_mtime_ns;
-}
-
 static void find_files(struct binary *binary, struct account *account)
 {
     const struct module *module = binary->module;
     g_autoptr(GError) error = NULL;
-    binary->code = module->image ? elf_file_from_image(module->image, &error)
-                                 : elf_file_open(module->path, &error);
-    if (binary->code && !module->image && !is_what_ran(binary->code, module))
-        g_clear_pointer(&binary->code, elf_file_free);
-    binary->debug = debug_file_find(module, binary->code, system_debug_root);
-    if (binary->code)
-        return;
-    g_autofree char *cause = error ? g_strdup_printf("cannot be read (%s)", error->message)
-                                   : g_strdup("has changed since it was profiled");
-    account_note(account, "%s %s, so %s.", module->path, cause,
-                 binary->debug ? "its names come from its debug file alone"
-                               : "its code is shown by address; restore it, or profile again");
+    binary->code = code_file_find(module, binary->search, &error);
+    binary->debug = debug_file_find(module, binary->code, binary->search, account);
+    if (!binary->code)
+        account_note(account, "%s %s, so %s.", module->path, error->message,
+                     binary->debug ? "its names come from its debug file alone"
+                                   : "its code is shown by address; name a folder with the "
+                                     "original in --search, or profile again");
 }
 
 struct binary *binary_open(const struct module *module, const struct search *search,
@@ -45,6 +31,10 @@ struct binary *binary_open(const struct module *module, const struct search *sea
     /* A debug file's table holds all that the module's own does. */
     binary->is_stripped = !symbol_tables_read(binary->symbols, binary->debug, SHT_SYMTAB) &&
                           !symbol_tables_read(binary->symbols, binary->code, SHT_SYMTAB);
+    if (binary->is_stripped) {
+        binary->embedded = debug_file_embedded(binary->code, account);
+        binary->is_stripped = !symbol_tables_read(binary->symbols, binary->embedded, SHT_SYMTAB);
+    }
     symbol_tables_read(binary->symbols, binary->code, SHT_DYNSYM);
     symbol_index_seal(binary->symbols, binary->unwind_ranges);
     return binary;
@@ -56,6 +46,7 @@ void binary_free(struct binary *binary)
     g_clear_pointer(&binary->stubs, symbol_index_free);
     symbol_index_free(binary->symbols);
     g_array_unref(binary->unwind_ranges);
+    elf_file_free(binary->embedded);
     elf_file_free(binary->debug);
     elf_file_free(binary->code);
     g_free(binary);

@@ -10,9 +10,10 @@
 struct binary {
     const struct module *module;
     const struct search *search;
-    struct elf_file *code;  /* the very file that ran, or NULL */
-    struct elf_file *debug; /* its separate debug file, or NULL */
-    bool is_stripped;       /* neither file lists private functions */
+    struct elf_file *code;     /* the very file that ran, or NULL */
+    struct elf_file *debug;    /* its separate debug file, or NULL */
+    struct elf_file *embedded; /* the symbols in its .gnu_debugdata, or NULL */
+    bool is_stripped;          /* no file lists private functions */
     GArray *unwind_ranges;
     struct symbol_index *symbols;
     struct symbol_index *stubs; /* NULL until needed */

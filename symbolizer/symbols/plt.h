@@ -1,4 +1,4 @@
-/* Names the stubs through which an x86-64 module calls other modules. */
+/* Names the stubs through which an x86-64, AArch64 or RISC-V module calls other modules. */
 #ifndef STIPPLE_PLT_H
 #define STIPPLE_PLT_H
 

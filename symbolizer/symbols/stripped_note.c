@@ -29,6 +29,7 @@ void stripped_note_add(struct profile *profile, GHashTable *modules)
     if (percent >= noticeable_percent)
         account_note(&profile->account,
                      "%.0f%% is in functions without symbols, %s %s. To name them, install the "
-                     "debug symbols (Debian: PACKAGE-dbgsym) or build without stripping.",
+                     "debug symbols (Debian: PACKAGE-dbgsym), set DEBUGINFOD_URLS, or build "
+                     "without stripping.",
                      percent, count > 1 ? "above all in" : "in", worst->name);
 }

@@ -2,6 +2,8 @@
 
 #include "model/progress.h"
 #include "symbols/frames.h"
+#include "symbols/go_names.h"
+#include "symbols/jit_names.h"
 #include "symbols/short_names.h"
 #include "symbols/stripped_note.h"
 
@@ -46,6 +48,7 @@ static void start(struct profile *profile, struct job *job, const struct search 
     /* A file that is gone or changed is no loss to names that the profile brought along. */
     if (!binary->code && has_stored_names(job))
         g_ptr_array_set_size(notes, (gint)note_count);
+    go_names_take(profile, binary, job->locations);
     const struct elf_file *file = dwarf_is_in(binary->debug) ? binary->debug : binary->code;
     if (!dwarf_is_in(file))
         return;
@@ -125,6 +128,7 @@ static GArray *list_jobs(const struct profile *profile)
 
 void symbols_name(struct profile *profile, const struct search *search)
 {
+    jit_names_assign(profile, search);
     g_autoptr(GArray) jobs = list_jobs(profile);
     g_autoptr(GHashTable) stripped = g_hash_table_new(NULL, NULL);
     for (guint i = 0, started = 0; i < jobs->len; i++) {

@@ -1,0 +1,105 @@
+#include "symbols/perf_map_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "model/error.h"
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+#define FILE_CLOCK_LAG_NS (NS_PER_SECOND / 50)
+#define EXIT_SLACK_NS (2 * NS_PER_SECOND)
+#define MOST_SIZE (1 << 30)
+
+enum {
+    STATE_FIELD = 3, /* of /proc/PID/stat */
+    START_FIELD = 22
+};
+
+static uint64_t ns_of(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
+/* Whoever has the PID now is the process itself if it began before the process was last seen. */
+static bool is_alive(const struct process *process)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", process->pid), *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL) || !strstr(text, ") "))
+        return false;
+    g_auto(GStrv) fields = g_strsplit(strrchr(text, ')') + 2, " ", 0);
+    if (g_strv_length(fields) <= START_FIELD - STATE_FIELD)
+        return false;
+    uint64_t ticks = g_ascii_strtoull(fields[START_FIELD - STATE_FIELD], NULL, 10);
+    struct timespec now, uptime;
+    clock_gettime(CLOCK_REALTIME, &now);
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return ns_of(now) - ns_of(uptime) + ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)) <=
+           process->end_ns;
+}
+
+/* A copy that the user points to may have any owner, and be newer than its original. */
+static const char *objection(const struct stat *status, const struct process *process, bool is_copy)
+{
+    if (!S_ISREG(status->st_mode))
+        return "it is not a regular file";
+    if (status->st_size > MOST_SIZE)
+        return "it is over 1 GiB";
+    if (ns_of(status->st_mtim) + FILE_CLOCK_LAG_NS < process->start_ns)
+        return "an earlier process with that PID left it";
+    if (is_copy)
+        return NULL;
+    if (status->st_uid != geteuid())
+        return "another user owns it; if you trust it, copy it to a folder for --search";
+    if (g_strcmp0(process->host, g_get_host_name()) != 0)
+        return "the profile is from another machine; copy its map to a folder for --search";
+    if (ns_of(status->st_mtim) > process->end_ns + EXIT_SLACK_NS && !is_alive(process))
+        return "it was written after the process ended";
+    return NULL;
+}
+
+/* It is read, not mapped: its writer may truncate it. */
+static GBytes *read_text(int fd, size_t size)
+{
+    char *text = g_malloc(size + 1);
+    ssize_t count = read(fd, text, size);
+    return g_bytes_new_take(text, (size_t)MAX(count, 0));
+}
+
+static GBytes *read_if_fitting(const char *path, const GPtrArray *processes, bool is_copy,
+                               GError **error)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | O_NOFOLLOW);
+    if (fd < 0 && errno == ENOENT)
+        return NULL;
+    struct stat status = {0};
+    const char *cause = fd < 0 || fstat(fd, &status) != 0 ? g_strerror(errno) : NULL;
+    for (guint i = 0; !cause && i < processes->len; i++)
+        cause = objection(&status, processes->pdata[i], is_copy);
+    GBytes *text = cause ? NULL : read_text(fd, (size_t)status.st_size);
+    if (fd >= 0)
+        close(fd);
+    if (cause && !*error)
+        (void)FAIL(error, "%s is not used: %s", path, cause);
+    return text;
+}
+
+GBytes *perf_map_file_read(const GPtrArray *processes, const struct search *search, GError **error)
+{
+    const struct process *first = processes->pdata[0];
+    g_autofree char *original = g_strdup_printf("/tmp/perf-%d.map", first->pid);
+    g_autoptr(GPtrArray) paths = search_places(search, original);
+    g_ptr_array_add(paths, g_strdup(original));
+    for (guint i = 0; i < paths->len; i++) {
+        bool is_copy = strcmp(paths->pdata[i], original) != 0;
+        GBytes *text = read_if_fitting(paths->pdata[i], processes, is_copy, error);
+        if (text) {
+            g_clear_error(error);
+            return text;
+        }
+    }
+    return NULL;
+}
