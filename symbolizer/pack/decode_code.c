@@ -97,13 +97,16 @@ void *decode_name(struct decoder *decoder, struct reader *reader)
     reader_list(reader, PACK_MOST_INLINES);
     guint count = (guint)reader->items;
     g_autofree struct frame *frames = g_new0(struct frame, count);
-    for (guint i = 0; i < count && reader_item(reader); i++) {
+    for (guint i = 0; i < count; i++) {
         struct frame *frame = &frames[i];
+        reader_item(reader);
         frame->function = reader_pick(reader, decoder->rows[TABLE_FUNCTIONS], reader_delta(reader));
         frame->file = reader_optional_text(reader);
         frame->line = (uint32_t)reader_number(reader, UINT32_MAX);
         frame->discriminator = (uint32_t)reader_number(reader, UINT32_MAX);
-        reader_require(reader, frame->function && frame->function->module == location->module);
+        if (!frame->function ||
+            !reader_require(reader, frame->function->module == location->module))
+            return NULL;
     }
     if (reader->fault || count == 0 || (location->frame_count && grade <= location->grade))
         return NULL;

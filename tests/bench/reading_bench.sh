@@ -45,7 +45,7 @@ bench_pack_size() {
     for _ in $(repeats); do
         rm -rf profile
         "$WORKLOADS/cc1plus" "$STIPPLE" run -q -o profile -- >/dev/null
-        stipple pack -o packed profile
+        stipple pack -o packed profile 2>warnings
         note size "$(stat -c %s packed) / $(reported '.sampled_seconds * .rate' packed)"
     done
     row "A pack of a cc1plus profile, names included" "$(cell size 'bytes a sample')" "" "" "" \

@@ -66,8 +66,8 @@ test_a_changed_binary_without_names_is_shown_as_addresses() {
     assert_status 0 stipple pack -o packed profile
     assert_matches 'app.*changed' stderr
     for input in profile packed; do
-        stipple report "$input" >report
-        assert_matches 'app.*changed' report
+        stipple report "$input" >shown
+        assert_matches 'app.*changed' shown
         assert_share 80 'app\+0x[0-9a-f]+$' 100 "$input"
     done
 }
@@ -161,8 +161,8 @@ test_cut_and_newer_packs() {
     stipple pack -o packed profile
     head -c -5 packed >short
     assert_equal "$(reported .samples short)" "$(reported .samples)"
-    stipple report short >report
-    assert_matches 'Cut short or damaged: short' report
+    stipple report short >shown
+    assert_matches 'Cut short or damaged: short' shown
     head -c 100 packed >short
     assert_status 1 stipple report short
     assert_matches 'cut short' stderr
