@@ -21,6 +21,14 @@ const void *function_identity(const struct function *function)
     return function;
 }
 
+bool location_holds(const struct location *location, const struct function *function)
+{
+    for (guint i = 0; i < location->frame_count; i++)
+        if (location->frames[i].function == function)
+            return true;
+    return false;
+}
+
 bool frame_has_line(const struct frame *frame)
 {
     return frame->file && frame->line;

@@ -58,6 +58,9 @@ const char *function_name(const struct function *function, bool full_names);
 /* Equal for functions that share a row. */
 const void *function_identity(const struct function *function);
 
+/* Whether any frame of the location is of the function. */
+bool location_holds(const struct location *location, const struct function *function);
+
 bool frame_has_line(const struct frame *frame);
 
 /* Like "parse.c:120", for a frame that has a line. */

@@ -17,14 +17,14 @@ void weight_add(struct weight *sum, struct weight part)
     sum->ns += part.ns;
 }
 
-static guint hash_identity(gconstpointer pointer)
+guint identity_hash(gconstpointer pointer)
 {
     const struct identity *identity = pointer;
     guint hash = g_direct_hash(identity->object) + 31 * g_direct_hash(identity->file);
     return 8191 * (hash + 127 * g_direct_hash(identity->target)) + g_int64_hash(&identity->number);
 }
 
-static gboolean equal_identities(gconstpointer left, gconstpointer right)
+gboolean identity_equal(gconstpointer left, gconstpointer right)
 {
     const struct identity *a = left, *b = right;
     return a->object == b->object && a->number == b->number && a->file == b->file &&
@@ -140,7 +140,7 @@ GPtrArray *rows_selected(const struct profile *profile, const struct key *key, b
                          struct selection selection)
 {
     selection.is_of_calls |= key->is_of_calls;
-    g_autoptr(GHashTable) by_identity = g_hash_table_new(hash_identity, equal_identities);
+    g_autoptr(GHashTable) by_identity = g_hash_table_new(identity_hash, identity_equal);
     g_autofree struct row ***recent = g_new0(struct row **, profile->locations->len);
     GPtrArray *rows = g_ptr_array_new_with_free_func(free_row);
     struct grouping grouping = {key, full_names, selection, by_identity, recent, rows};
@@ -169,7 +169,7 @@ struct selection selection_of_callers(GHashTable *functions)
 
 GHashTable *rows_by_site(const GPtrArray *edges)
 {
-    GHashTable *sites = g_hash_table_new_full(hash_identity, equal_identities, g_free,
+    GHashTable *sites = g_hash_table_new_full(identity_hash, identity_equal, g_free,
                                               (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < edges->len; i++) {
         struct identity site = ((const struct row *)edges->pdata[i])->identity;

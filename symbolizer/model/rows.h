@@ -36,6 +36,10 @@ struct selection selection_of_callers(GHashTable *functions);
 /* Maps the identity of each call site to an array of its rows among `edges`, in their order. */
 GHashTable *rows_by_site(const GPtrArray *edges);
 
+/* For hash tables of struct identity. */
+guint identity_hash(gconstpointer pointer);
+gboolean identity_equal(gconstpointer left, gconstpointer right);
+
 /* For sorting: negative if `left` is the heavier. */
 int weight_compare(const struct profile *profile, struct weight left, struct weight right);
 

@@ -68,6 +68,13 @@ static guint text_width(const char *text)
     return width;
 }
 
+void text_cut(char *text, guint width)
+{
+    for (; *text && character_width(text) <= width; text += g_utf8_skip[(guchar)*text])
+        width -= character_width(text);
+    *text = '\0';
+}
+
 static struct column *column_of(const struct table *table, guint cell)
 {
     return &g_array_index(table->columns, struct column, cell % table->columns->len);

@@ -14,6 +14,9 @@ struct style {
 /* A terminal's width, and colour unless NO_COLOR is set. Neither for any other stream. */
 struct style style_of(FILE *out);
 
+/* Ends escaped text after `width` character cells. */
+void text_cut(char *text, guint width);
+
 enum column_kind {
     COLUMN_NUMBER, /* to the right, never shortened */
     COLUMN_TEXT,   /* to the left; loses its middle if the table is too wide */

@@ -1,0 +1,153 @@
+#include "commands/input.h"
+#include "commands/limit.h"
+#include "model/error.h"
+#include "model/functions.h"
+#include "symbols/instructions.h"
+#include "symbols/symbols.h"
+#include "views/heading.h"
+#include "views/listing.h"
+
+enum {
+    FUNCTIONS_SHOWN = 10,
+    COARSE_BUCKET = 8, /* bytes; instructions of a fixed size align to less */
+};
+
+struct annotation {
+    struct profile *profile;
+    const struct search *search;
+    gboolean shows_assembly;
+    struct listing listing;
+};
+
+static bool print_assembly(struct annotation *annotation, struct binary *binary, GError **error)
+{
+    const struct function *function = annotation->listing.function;
+    if (!binary || !binary->code)
+        return FAIL(error, "the code of %s is not at hand; --asm needs the very %s that ran",
+                    function->name, binary ? function->module->path : "ELF file");
+    g_autoptr(GArray) instructions = instructions_of(annotation->profile, binary, function, error);
+    if (!instructions)
+        return false;
+    symbols_name(annotation->profile, annotation->search);
+    listing_print_assembly(&annotation->listing, instructions);
+    return true;
+}
+
+static bool print_function(struct annotation *annotation, const struct row *row, GError **error)
+{
+    struct listing *listing = &annotation->listing;
+    const struct function *function = listing->function = row->place.frame->function;
+    struct binary *binary =
+        function->module->kind == MODULE_ELF
+            ? binary_open(function->module, annotation->search, &annotation->profile->account)
+            : NULL;
+    /* A binary may have been copied since, but was built before it ran. */
+    uint64_t start_ns = row->place.sample->thread->process->start_ns;
+    listing->built_ns = start_ns ? start_ns : UINT64_MAX;
+    if (binary && binary->code && binary->code->mtime_ns)
+        listing->built_ns = MIN(listing->built_ns, binary->code->mtime_ns);
+    putchar('\n');
+    shares_print_function(stdout, &listing->shares, "", row, listing->style);
+    bool is_done = annotation->shows_assembly
+                       ? print_assembly(annotation, binary, error)
+                       : listing_print_source(listing) ||
+                             FAIL(error,
+                                  "%s has no line numbers; build it with -g, install its debug "
+                                  "package, or use --asm",
+                                  row->name);
+    listing_clear(listing);
+    if (binary)
+        binary_free(binary);
+    return is_done;
+}
+
+static void note_buckets(struct profile *profile)
+{
+    uint64_t bits = 0;
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const struct sample *sample = profile->samples->pdata[i];
+        bits |= sample->weight.ns ? 0 : sample->stack->locations[0]->address;
+    }
+    if (bits && bits % COARSE_BUCKET == 0)
+        account_note(&profile->account, "The histogram's buckets seem to span several "
+                                        "instructions; each is charged to its first byte.");
+}
+
+/* Fails only if none of the functions can be shown. */
+static bool print_functions(struct annotation *annotation, const char *typed, GError **error)
+{
+    struct profile *profile = annotation->profile;
+    struct listing *listing = &annotation->listing;
+    g_autoptr(GHashTable) functions = functions_find(profile, typed, error);
+    if (!functions)
+        return false;
+    g_autoptr(GPtrArray) rows = functions_rows(profile, functions, listing->full_names);
+    if (!rows->len)
+        return FAIL(error, "no sample fell in '%s'; `stipple report` lists where they did", typed);
+    note_buckets(profile);
+    heading_print(stdout, profile, listing->style);
+    guint count = listing->limit ? MIN(rows->len, FUNCTIONS_SHOWN) : rows->len, shown = 0;
+    for (guint i = 0; i < count; i++) {
+        g_autoptr(GError) failure = NULL;
+        shown += print_function(annotation, rows->pdata[i], &failure);
+        fflush(stdout);
+        if (failure && !shown && i + 1 == count)
+            g_propagate_error(error, g_steal_pointer(&failure));
+        else if (failure)
+            command_say("%s", failure->message);
+    }
+    if (count < rows->len)
+        printf("\nMatching functions left out: %u. `-n 0` shows all.\n", rows->len - count);
+    return shown > 0;
+}
+
+static bool annotate(char **argv, GError **error)
+{
+    struct annotation annotation = {.listing = {.out = stdout, .limit = DEFAULT_LIMIT}};
+    g_auto(GStrv) folders = NULL;
+    g_autofree char *limit = NULL;
+    const GOptionEntry entries[] = {
+        {"asm", 0, 0, G_OPTION_ARG_NONE, &annotation.shows_assembly, "Show instructions", NULL},
+        {"source", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &folders,
+         "Look for source files in DIR first", "DIR"},
+        {"limit", 'n', 0, G_OPTION_ARG_FILENAME, &limit,
+         "Show the N hottest lines; 0 for all (default " G_STRINGIFY(DEFAULT_LIMIT) ")", "N"},
+        {0},
+    };
+    g_auto(Input) input = {0};
+    if (!input_parse(&input, &annotate_command, entries, argv, error) ||
+        (limit && !limit_parse(limit, &annotation.listing.limit, error)))
+        return false;
+    if (!input.paths[0])
+        return FAIL_USAGE(error, "name a function, as in 'stipple annotate main'");
+    for (char **folder = folders; folder && *folder; folder++)
+        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
+            return FAIL_USAGE(error, "bad --source '%s'; expected a folder", *folder);
+    g_auto(GStrv) operands = input.paths;
+    input.paths = g_strdupv(operands + 1);
+    g_autoptr(Profile) profile = input_load(&input, error);
+    if (!profile)
+        return false;
+    annotation.profile = profile;
+    annotation.search = &input.search;
+    annotation.listing.style = style_of(stdout);
+    annotation.listing.shares = shares_of(profile);
+    annotation.listing.full_names = input.full_names;
+    annotation.listing.folders = folders;
+    return print_functions(&annotation, operands[0], error);
+}
+
+static int annotate_main(G_GNUC_UNUSED int argc, char **argv, GError **error)
+{
+    return annotate(argv, error) ? 0 : command_status(*error);
+}
+
+const struct command annotate_command = {
+    .name = "annotate",
+    .operands = "FUNCTION [PROFILE...]",
+    .summary = "Show a function's source or instructions with their shares",
+    .details = INPUT_HELP "Examples:\n"
+                          "  stipple annotate parse\n"
+                          "  stipple annotate --asm Tree::find stipple.app.1234",
+    .main = annotate_main,
+};
