@@ -77,7 +77,7 @@ static struct period lifetime_of(const struct profile *profile)
         const struct process *process = profile->processes->pdata[i];
         if (process->start_ns)
             life.from_ns = MIN(life.from_ns, process->start_ns);
-        life.to_ns = MAX(life.to_ns, process->end_ns);
+        life.to_ns = MAX(life.to_ns, MAX(process->start_ns, process->end_ns));
     }
     life.from_ns = MIN(life.from_ns, life.to_ns);
     return life;
