@@ -15,7 +15,7 @@ test_opens_with_the_account_then_the_hottest() {
 test_every_key_accounts_for_every_sample() {
     local key
     profile "$HOSTS/shares" threads
-    for key in function module address thread process; do
+    for key in function line file module address thread process; do
         assert_equal "$(reported '.samples > 0 and ([.rows[].self] | add) == .samples' \
             profile --by "$key")" true
     done

@@ -13,6 +13,7 @@
 #include "model/keys.h"
 #include "views/report.h"
 #include "views/table.h"
+#include "views/tree.h"
 
 #define MS UINT64_C(1000000)
 
@@ -91,6 +92,40 @@ static void recursion_counts_once_and_cut_rows_are_summed(G_GNUC_UNUSED void **s
                                   "60.0%  600 ms  60.0%  600 ms  hash (inlined)     app\n"
                                   "30.0%  300 ms  90.0%  900 ms  walk               app\n"
                                   "10.0%  100 ms                 (1 more function)\n");
+}
+
+static void a_tree_folds_recursion(G_GNUC_UNUSED void **state)
+{
+    add_recursion();
+    tree_print(out, profile, &(struct report_options){0});
+    assert_non_null(strstr(output(), "100.0%  1.00 s  10.0%  main\n"
+                                     " 90.0%  900 ms  30.0%  └ walk (recursive)\n"
+                                     " 60.0%  600 ms  60.0%    └ hash (inlined)\n"));
+    tree_print(out, profile, &(struct report_options){.is_inverted = true, .limit = 3});
+    assert_non_null(strstr(output(), "60.0%  600 ms  hash (inlined)\n"
+                                     "60.0%  600 ms  └ walk (recursive)\n"
+                                     "60.0%  600 ms    └ main\n"
+                                     "40.0%  400 ms  (2 more)\n"));
+}
+
+static void a_deep_chain_stays_at_the_margin(G_GNUC_UNUSED void **state)
+{
+    struct location *locations[512];
+    for (guint i = 0; i < G_N_ELEMENTS(locations); i++) {
+        g_autofree char *name = g_strdup_printf("f%u", i);
+        locations[i] = at(i, name, NULL);
+    }
+    add((struct weight){1, MS}, locations, G_N_ELEMENTS(locations));
+    tree_print(out, profile, &(struct report_options){0});
+    assert_non_null(strstr(output(), "100.0%  1 ms          f1\n100.0%  1 ms  100.0%  f0\n"));
+}
+
+static void a_recursive_call_site_counts_once(G_GNUC_UNUSED void **state)
+{
+    add_recursion();
+    report_print(out, profile, &(struct report_options){.key = key_named("callsite")});
+    assert_true(g_regex_match_simple("60.0%  600 ms  0x48 +walk\n.* 60.0%  600 ms    -> walk\n",
+                                     output(), 0, 0));
 }
 
 static void shares_follow_time_where_rates_differ(G_GNUC_UNUSED void **state)
@@ -179,14 +214,6 @@ static void a_bucket_is_named_after_every_function_in_it(G_GNUC_UNUSED void **st
     assert_non_null(strstr(profile->account.notes->pdata[0], "20.0%"));
 }
 
-static const struct key *key_called(const char *name)
-{
-    const struct key *key = keys;
-    while (strcmp(key->name, name) != 0)
-        key++;
-    return key;
-}
-
 static void anonymous_code_of_all_processes_is_one_row(G_GNUC_UNUSED void **state)
 {
     for (int32_t pid = 1; pid <= 2; pid++) {
@@ -196,7 +223,7 @@ static void anonymous_code_of_all_processes_is_one_row(G_GNUC_UNUSED void **stat
                                                        .pid = pid});
         add((struct weight){1, MS}, (struct location *[]){at(0x10, "[anonymous code]", NULL)}, 1);
     }
-    report_print(out, profile, &(struct report_options){.key = key_called("module")});
+    report_print(out, profile, &(struct report_options){.key = key_named("module")});
     report_print(out, profile, &(struct report_options){0});
     assert_non_null(strstr(output(), "100.0%  2 ms  [anonymous]  [anonymous]\n"));
     assert_non_null(strstr(output(), "100.0%  2 ms  [anonymous code]"));
@@ -207,7 +234,7 @@ static void a_long_command_is_whole_only_in_json(G_GNUC_UNUSED void **state)
     g_autofree char *command = g_strdup_printf("cc %0800d main.c", 0);
     ((struct process *)profile->processes->pdata[0])->command = command;
     add_recursion();
-    struct report_options options = {.key = key_called("process")};
+    struct report_options options = {.key = key_named("process")};
     report_print(out, profile, &options);
     assert_true(g_regex_match_simple(" cc 0{25}[.]{3}0{22} main.c\n", output(), 0, 0));
     report_print_json(out, profile, &options);
@@ -220,6 +247,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(recursion_counts_once_and_cut_rows_are_summed),
+        TEST(a_tree_folds_recursion),
+        TEST(a_deep_chain_stays_at_the_margin),
+        TEST(a_recursive_call_site_counts_once),
         TEST(shares_follow_time_where_rates_differ),
         TEST(folded_stacks_merge_by_name),
         TEST(histograms_round_down_and_ascend),
