@@ -67,7 +67,6 @@ TEXT_FIELD(path, location->module->path);
 TEXT_FIELD(build_id, location->module->build_id);
 TEXT_FIELD(program, sample->thread->process->program);
 TEXT_FIELD(host, sample->thread->process->host);
-NUMBER_FIELD(line, frame->line);
 NUMBER_FIELD(pid, sample->thread->process->pid);
 NUMBER_FIELD(parent_pid, sample->thread->process->parent_pid);
 NUMBER_FIELD(tid, sample->thread->tid);
@@ -85,6 +84,13 @@ static const char *get_source(const struct place *place)
 }
 
 static const struct field source_field = {.name = "file", .text = get_source};
+
+static int64_t get_line(const struct place *place)
+{
+    return place->frame->line;
+}
+
+static const struct field line_field = {.name = "line", .number = get_line, .is_optional = true};
 
 static struct identity identify_function(const struct place *place)
 {

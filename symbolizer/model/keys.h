@@ -25,7 +25,8 @@ struct field {
     const char *name;
     const char *(*text)(const struct place *place); /* may give NULL */
     int64_t (*number)(const struct place *place);
-    bool is_long; /* a table shows only its ends */
+    bool is_optional; /* a number that is 0 if it is not known */
+    bool is_long;     /* a table shows only its ends */
 };
 
 enum {

@@ -34,6 +34,7 @@ struct decoder {
     const struct machine *machine;
     csh capstone;
     GArray *instructions;
+    GArray *sampled; /* spans at the addresses where instructions are known to begin */
 };
 
 static bool open_capstone(struct decoder *decoder)
@@ -98,6 +99,19 @@ static const struct location *target_of(const struct decoder *decoder, const cs_
     return profile_location(decoder->profile, decoder->binary->module, address);
 }
 
+static GArray *sampled_in(const struct profile *profile, const struct module *module)
+{
+    GArray *sampled = spans_new();
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const struct sample *sample = profile->samples->pdata[i];
+        const struct location *leaf = sample->stack->locations[0];
+        if (leaf->module == module && sample->weight.ns)
+            spans_add(sampled, leaf->address, leaf->address + 1, NULL);
+    }
+    spans_seal(sampled);
+    return sampled;
+}
+
 static bool decode(const struct decoder *decoder, const struct span *part)
 {
     const uint8_t *bytes = bytes_of(decoder->binary->code, part);
@@ -116,11 +130,15 @@ static bool decode(const struct decoder *decoder, const struct span *part)
             instruction.text = profile_string(decoder->profile, g_strchomp(text));
             instruction.target = target_of(decoder, decoded, part);
         } else {
-            /* Where lengths vary, what follows would be read out of step. */
-            bool is_lost = decoder->machine->alignment < 4;
-            instruction.text = is_lost ? "(unknown to Capstone; the rest is left undecoded)"
-                                       : "(unknown to Capstone)";
-            address += is_lost ? left : MIN(left, decoder->machine->alignment);
+            /* Where lengths vary, only a sample shows where to go on. */
+            uint64_t next = decoder->machine->alignment < 4
+                                ? spans_next_start(decoder->sampled, address)
+                                : address + decoder->machine->alignment;
+            uint64_t size = MIN(left, next - address);
+            g_autofree char *text =
+                g_strdup_printf("(unknown to Capstone; %u bytes skipped)", (guint)size);
+            instruction.text = profile_string(decoder->profile, text);
+            address += size;
         }
         instruction.size = (guint)(address - instruction.location->address);
         g_array_append_val(decoder->instructions, instruction);
@@ -191,7 +209,9 @@ GArray *instructions_of(struct profile *profile, struct binary *binary,
                         const struct function *function, GError **error)
 {
     g_autoptr(GArray) instructions = g_array_new(FALSE, FALSE, sizeof(struct instruction));
-    struct decoder decoder = {.profile = profile, .binary = binary, .instructions = instructions};
+    g_autoptr(GArray) sampled = sampled_in(profile, binary->module);
+    struct decoder decoder = {
+        .profile = profile, .binary = binary, .instructions = instructions, .sampled = sampled};
     if (!open_capstone(&decoder)) {
         (void)FAIL(error,
                    "cannot disassemble %s (ELF machine %u); use objdump -d with `stipple report "

@@ -27,29 +27,40 @@ static int compare_address(const void *address, const void *entry)
     return wanted < start ? -1 : wanted - start >= instruction->size;
 }
 
-/* Returns the weight that fell in no instruction. */
+static struct entry *entry_of(const struct row *row, struct entry *entries, guint count)
+{
+    return bsearch(&row->place.location->address, entries, count, sizeof *entries, compare_address);
+}
+
+static void show_first(const struct listing *listing, const GPtrArray *rows, struct entry *entries,
+                       guint count)
+{
+    for (guint i = 0; i < rows->len && (!listing->limit || i < listing->limit); i++) {
+        const struct entry *entry = entry_of(rows->pdata[i], entries, count);
+        guint at = entry ? (guint)(entry - entries) : 0;
+        for (guint near = at - MIN(at, CONTEXT); entry && near < MIN(count, at + CONTEXT + 1);
+             near++)
+            entries[near].is_shown = true;
+    }
+}
+
+/* Shows the hottest by self and by total. Returns the weight that fell in no instruction. */
 static struct weight weigh(const struct listing *listing, struct entry *entries, guint count)
 {
     struct key key = *key_named("address");
     key.has_callers = true;
     struct selection within = {.admits = is_within, .data = listing->function};
     g_autoptr(GPtrArray) rows = rows_selected(listing->shares.profile, &key, false, within);
+    show_first(listing, rows, entries, count);
     rows_sort_by_total(listing->shares.profile, rows);
+    show_first(listing, rows, entries, count);
     struct weight astray = {0};
     for (guint i = 0; i < rows->len; i++) {
         const struct row *row = rows->pdata[i];
-        struct entry *entry =
-            bsearch(&row->place.location->address, entries, count, sizeof *entry, compare_address);
-        if (!entry) {
-            weight_add(&astray, row->self);
-            continue;
-        }
-        weight_add(&entry->row.self, row->self);
-        weight_add(&entry->row.total, row->total);
-        guint at = (guint)(entry - entries);
-        if (!listing->limit || i < listing->limit)
-            for (guint near = at - MIN(at, CONTEXT); near < MIN(count, at + CONTEXT + 1); near++)
-                entries[near].is_shown = true;
+        struct entry *entry = entry_of(row, entries, count);
+        weight_add(entry ? &entry->row.self : &astray, row->self);
+        if (entry)
+            weight_add(&entry->row.total, row->total);
     }
     return astray;
 }

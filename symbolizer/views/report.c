@@ -202,12 +202,18 @@ void report_print(FILE *out, const struct profile *profile, const struct report_
     report_clear(&report);
 }
 
+static json_t *field_json(const struct field *field, const struct place *place)
+{
+    if (field->text)
+        return json_of_text(field->text(place));
+    int64_t number = field->number(place);
+    return number || !field->is_optional ? json_integer(number) : json_null();
+}
+
 static void set_fields(json_t *object, const struct field *const *fields, const struct place *place)
 {
-    for (const struct field *field; (field = *fields); fields++)
-        json_object_set_new(object, field->name,
-                            field->text ? json_of_text(field->text(place))
-                                        : json_integer(field->number(place)));
+    for (; *fields; fields++)
+        json_object_set_new(object, (*fields)->name, field_json(*fields, place));
 }
 
 static json_t *targets_json(const struct report *report, const GPtrArray *targets)

@@ -72,3 +72,19 @@ test_assembly_comes_from_the_file_that_ran() {
     assert_status 1 stipple annotate --asm 'views+*' profile
     assert_matches 'needs the very' stderr
 }
+
+# annotate_foreign TARGET: annotates a histogram of a library built for another machine.
+annotate_foreign() {
+    echo 'int twice(int n) { return n + n; }' >twice.c
+    clang --target="$1" -O1 -g -shared -nostdlib -fuse-ld=lld twice.c -o twice.so
+    nm twice.so | awk '$3 == "twice" { print "Address,Count\n0x" $1 ",7" }' >twice.csv
+    stipple annotate --asm twice --binary twice.so twice.csv
+}
+
+test_assembly_of_other_machines() {
+    assert_matches '100.0% .* lsl +w0, w0, #1' <(annotate_foreign aarch64-linux-gnu)
+    assert_matches '100.0% .* mov +eax, dword ptr \[esp' <(annotate_foreign i386-linux-gnu)
+    assert_matches '100.0% .* lsl +r0, r0, #1' <(annotate_foreign armv7-linux-gnueabi)
+    assert_status 1 annotate_foreign riscv64-linux-gnu
+    assert_matches 'cannot disassemble .*objdump' stderr
+}
