@@ -93,10 +93,11 @@ static void print_legend(FILE *out, const struct comparison *comparison, guint s
         const struct difference *row = &g_array_index(comparison->rows, struct difference, i);
         significant += change_is_significant(row->total) || change_is_significant(row->self);
     }
-    fputs("\n~ marks what is within the noise of so many rows.", out);
-    if (shown < comparison->rows->len)
-        fprintf(out, " %u more, %u beyond it.", comparison->rows->len - shown, significant);
     fputc('\n', out);
+    if (shown < comparison->rows->len)
+        fprintf(out, "Rows not shown: %u, with %u beyond noise.\n", comparison->rows->len - shown,
+                significant);
+    fputs("~ marks a change within noise, allowing for the number of rows compared.\n", out);
 }
 
 void diff_print(FILE *out, const struct comparison *comparison, const struct diff_options *options)
