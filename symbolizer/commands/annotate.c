@@ -36,7 +36,7 @@ static bool print_assembly(struct annotation *annotation, struct binary *binary,
 static bool print_function(struct annotation *annotation, const struct row *row, GError **error)
 {
     struct listing *listing = &annotation->listing;
-    const struct function *function = listing->function = row->place.frame->function;
+    const struct function *function = listing->function;
     struct binary *binary =
         function->module->kind == MODULE_ELF
             ? binary_open(function->module, annotation->search, &annotation->profile->account)
@@ -87,7 +87,12 @@ static bool print_functions(struct annotation *annotation, const char *typed, GE
     note_buckets(profile);
     heading_print(stdout, profile, listing->style);
     guint count = listing->limit ? MIN(rows->len, FUNCTIONS_SHOWN) : rows->len, shown = 0;
+    /* Naming instructions may replace the frames that rows point to. */
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_add(chosen, (void *)((struct row *)rows->pdata[i])->place.frame->function);
     for (guint i = 0; i < count; i++) {
+        listing->function = chosen->pdata[i];
         g_autoptr(GError) failure = NULL;
         shown += print_function(annotation, rows->pdata[i], &failure);
         fflush(stdout);

@@ -9,7 +9,7 @@
 enum {
     SIZE_MAX_MIB = 32,
     LONGEST_LINE = 240,
-    TAB_WIDTH = 4,
+    TAB_WIDTH = 8,
 };
 
 static char *locate(const char *path, char *const *folders)
