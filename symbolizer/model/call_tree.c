@@ -44,7 +44,7 @@ static void take_step(struct builder *builder, const struct function *function, 
         return;
     }
     if (builder->length == builder->capacity) {
-        builder->capacity = 2 * builder->capacity + 64;
+        builder->capacity = 2 * builder->capacity;
         builder->path = g_renew(struct step, builder->path, builder->capacity);
     }
     *position = builder->length++;
@@ -134,6 +134,8 @@ GPtrArray *call_tree_new(const struct profile *profile, const struct call_tree_o
     g_autofree guint *positions = g_new0(guint, profile->functions->len);
     struct builder builder = {
         .options = options, .nodes = nodes, .by_parent = by_parent, .positions = positions};
+    builder.capacity = 64;
+    builder.path = g_new0(struct step, builder.capacity);
     for (guint i = 0; i < profile->samples->len; i++)
         add_sample(&builder, profile->samples->pdata[i]);
     g_free(builder.path);

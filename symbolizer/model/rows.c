@@ -64,8 +64,8 @@ static struct row *frame_row(struct grouping *grouping, const struct place *plac
     if (!*rows)
         *rows = g_new0(struct row *, location->frame_count);
     struct row **row = &(*rows)[place->frame - location->frames];
-    if (!*row ||
-        ((*row)->identity.target && (*row)->place.callee->function != place->callee->function))
+    const void *target = *row ? (*row)->identity.target : NULL;
+    if (!*row || (target && place->callee && target != function_identity(place->callee->function)))
         *row = row_at(grouping, place);
     return *row;
 }

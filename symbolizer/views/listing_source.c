@@ -66,13 +66,13 @@ static void print_targets(const struct lines *lines, const struct row *row)
 }
 
 static void print_passage(const struct lines *lines, const struct row *hottest,
-                          const struct source **previous)
+                          const char **previous)
 {
     struct listing *listing = lines->listing;
     const struct frame *frame = hottest->place.frame;
     const struct source *source = listing_source(listing, frame);
     bool is_inlined = frame->function != listing->function;
-    if (source == *previous && !is_inlined) {
+    if (frame->file == *previous && !is_inlined) {
         listing_print(listing, NULL, "%5s", "...");
     } else {
         g_autofree char *title = g_strdup_printf(
@@ -80,7 +80,7 @@ static void print_passage(const struct lines *lines, const struct row *hottest,
             is_inlined ? ", inlined from " : "", source->path);
         listing_print_titles(listing, title);
     }
-    *previous = is_inlined ? NULL : source;
+    *previous = is_inlined ? NULL : frame->file;
     uint64_t last = reach(lines, hottest, 1) + CONTEXT;
     for (uint64_t at = MAX(reach(lines, hottest, -1), CONTEXT + 1) - CONTEXT; at <= last; at++) {
         guint rank = rank_of(lines, hottest, at);
@@ -135,7 +135,7 @@ bool listing_print_source(struct listing *listing)
     for (guint i = 0; i < rows->len; i++)
         g_hash_table_insert(by_place, &((struct row *)rows->pdata[i])->identity,
                             GUINT_TO_POINTER(i + 1));
-    const struct source *previous = NULL;
+    const char *previous = NULL; /* the file of the last passage */
     guint left = 0;
     for (guint i = 0; i < rows->len; i++) {
         if (!is_printed[i] && is_hot(&lines, i))

@@ -23,6 +23,7 @@ test_callers_sites_and_trees_follow_the_calls() {
         [.line, (.targets[].name)] | sort | join(" ")' --by callsite profile)" \
         "$(line_of 'the indirect call') descend work(int)"
     assert_equal "$(reported '([.rows[].self] | add) == .samples' --tree profile)" true
+    # shellcheck disable=SC2016
     assert_equal "$(reported '.rows as $all | .rows[] | select(.name == "descend") |
         "\(.recursive) \($all[.parent].name)"' --tree profile)" "true dispatch"
     assert_status 1 stipple report --callers brun profile
