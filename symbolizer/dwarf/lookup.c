@@ -70,13 +70,13 @@ static void answer_from_unit(struct dwarf_answers *answers, struct unit *unit, G
     g_autoptr(GArray) targets = claim(&root, all_targets);
     if (!targets->len)
         return;
+    bool lacks_alt =
+        !unit->data->alt && (unit->data->sections.alt_link.at || unit->data->sections.sup.at);
     struct unit *full = unit;
     if (root.split_name.kind)
         full = companions_split_unit(store->companions, unit, unit_string(unit, root.split_name));
     lines_mark(unit, targets);
     scopes_mark(full ? full : unit, targets, store->origins, store->memory);
-    bool lacks_alt =
-        !unit->data->alt && (unit->data->sections.alt_link.at || unit->data->sections.sup.at);
     for (guint i = 0; i < targets->len; i++) {
         const struct target *target = &g_array_index(targets, struct target, i);
         struct dwarf_chain *chain = &answers->chains[target->index];

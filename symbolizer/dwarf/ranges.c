@@ -2,7 +2,8 @@
 
 static uint64_t highest_address(const struct unit *unit)
 {
-    return UINT64_MAX >> (64 - 8 * unit->encoding.address_size);
+    unsigned size = unit->encoding.address_size;
+    return size < 8 ? (UINT64_C(1) << 8 * size) - 1 : UINT64_MAX;
 }
 
 bool range_is_live(const struct unit *unit, uint64_t start)

@@ -10,7 +10,7 @@
 struct namer {
     struct profile *profile;
     struct binary *binary;
-    GHashTable *by_symbol, *by_origin, *by_mangled_name; /* the functions made so far */
+    GHashTable *by_symbol, *by_origin, *by_full_name; /* the functions made so far */
 };
 
 static const struct function *unnamed_function(struct namer *namer, uint64_t start)
@@ -24,6 +24,9 @@ static const struct function *function_from_symbol(struct namer *namer, const st
 {
     struct owner owner = binary_owner(namer->binary, symbol);
     g_autofree char *name = demangle_full(owner.symbol);
+    const struct function *declared = g_hash_table_lookup(namer->by_full_name, name);
+    if (declared && demangle_is_program_wide(owner.symbol))
+        return declared;
     g_autofree char *numbered = g_strdup_printf("%s #%u", name, owner.ordinal + 1);
     return profile_function(namer->profile,
                             &(struct function){.module = namer->binary->module,
@@ -37,10 +40,13 @@ static const struct function *declared_function(struct namer *namer, const char 
                                                 const struct dwarf_function *origin)
 {
     g_autofree char *plain = g_strndup(symbol, demangle_length_without_numbering(symbol));
-    const struct function *function = g_hash_table_lookup(namer->by_mangled_name, plain);
+    g_autofree char *name = demangle_full(plain);
+    /* Such a name means one function, however each unit spells the path of its file. */
+    bool is_program_wide = demangle_is_program_wide(plain);
+    const struct function *function =
+        is_program_wide ? g_hash_table_lookup(namer->by_full_name, name) : NULL;
     if (function)
         return function;
-    g_autofree char *name = demangle_full(plain);
     struct function like = {.module = namer->binary->module,
                             .name = name,
                             .symbol = symbol,
@@ -53,13 +59,14 @@ static const struct function *declared_function(struct namer *namer, const char 
         like.full_name = numbered;
         function = profile_function(namer->profile, &like);
     }
-    if (demangle_is_program_wide(plain))
-        g_hash_table_insert(namer->by_mangled_name, g_steal_pointer(&plain), (void *)function);
+    if (is_program_wide)
+        g_hash_table_insert(namer->by_full_name, g_steal_pointer(&name), (void *)function);
     return function;
 }
 
 /* Whether `symbol` is another function, which the linker folded into one with `origin`. An alias
- * with fewer underscores is just the better name: free, not __libc_free. */
+ * that is public and shorter, or has fewer underscores, is just the better name: free, not
+ * __libc_free. */
 static bool is_folded(const struct namer *namer, const struct symbol *symbol,
                       const struct dwarf_function *origin)
 {
@@ -67,6 +74,8 @@ static bool is_folded(const struct namer *namer, const struct symbol *symbol,
     if (bare && !strchr(bare, '~') && !g_str_has_prefix(bare, "operator") &&
         g_str_has_prefix(symbol->name, "_Z"))
         return !memmem(symbol->name, strlen(symbol->name), bare, strcspn(bare, "<"));
+    if (symbol->scope != SYMBOL_LOCAL && strstr(origin->name, symbol->name))
+        return false;
     return origin->file && strspn(origin->name, "_") <= strspn(symbol->name, "_") &&
            symbol_index_has_alias(namer->binary->symbols, symbol, origin->name);
 }
@@ -164,9 +173,9 @@ void frames_assign(struct profile *profile, struct binary *binary, const GPtrArr
 {
     g_autoptr(GHashTable) by_symbol = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_origin = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) by_mangled_name =
+    g_autoptr(GHashTable) by_full_name =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct namer namer = {profile, binary, by_symbol, by_origin, by_mangled_name};
+    struct namer namer = {profile, binary, by_symbol, by_origin, by_full_name};
     /* Declared functions go first, so that padding and the like in their symbols joins them. */
     for (int pass = 0; pass < 2; pass++)
         for (guint i = 0; i < locations->len; i++) {

@@ -6,8 +6,8 @@
 bench_cold_report() {
     local python work
     python=$(realpath /usr/bin/python3-dbg)
-    work=("$python" -I -c 'import ast, json, re, time, typing
-text = open(typing.__file__).read()
+    work=("$python" -I -c 'import ast, inspect, json, re, time, typing
+text = inspect.getsource(typing)
 while time.process_time() < 3:
     json.loads(json.dumps(sorted(re.findall(r"\w+", ast.dump(ast.parse(text))))))')
     STIPPLE_HZ=999 profile "${work[@]}"

@@ -119,6 +119,10 @@ test_compressed_and_dwz() {
 test_rust() {
     rustc -O -g "$PROGRAMS/threads.rs" -o program
     assert_agrees program
+    # Crates spell the standard library's paths differently, which must not split its functions.
+    stipple symbolize --json --binary program <addresses | jq -r '.frames[].function' | sort -u >names
+    assert_matches 'RawVecInner' names
+    assert_lacks '\.rs\)$' names
     rustc -O -g -C split-debuginfo=packed "$PROGRAMS/threads.rs" -o packed
     assert_agrees packed
 }

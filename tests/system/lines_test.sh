@@ -110,3 +110,13 @@ test_no_corruption_of_debug_data_is_fatal() {
         assert_status 0 stipple symbolize --binary broken.so <addresses
     done
 }
+
+test_private_namesakes_get_as_much_of_their_paths_as_tells_them_apart() {
+    local folder
+    for folder in a b; do
+        mkdir $folder
+        echo "static int helper(int x) { return x + 0x$folder; } void *$folder = helper;" >$folder/util.c
+    done
+    gcc -g -shared -fPIC -nostdlib a/util.c b/util.c -o lib.so
+    assert_equal "$(chains lib.so helper)" 'helper (a/util.c):1 helper (b/util.c):1'
+}

@@ -93,8 +93,9 @@ test_libc_has_its_private_and_its_usual_names() {
     libc=$(realpath "$(gcc -print-file-name=libc.so.6)")
     id=$(readelf -n "$libc" | awk '/Build ID/ { print $3 }')
     assert_equal "$(names_of "$libc" __read cfree imaxabs open64)" 'free 1,labs 1,open 1,read 1'
+    assert_equal "$(names_of "$libc" __libc_start_main)" '__libc_start_main 1'
     assert_equal "$(names "$libc" "$(address_of _int_malloc \
-        "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug")")" '_int_malloc 1'
+        "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug")" | sed 's/;[^ ]*//')" '_int_malloc 1'
 }
 
 test_changed_file_is_shown_by_address() {
