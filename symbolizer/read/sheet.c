@@ -73,6 +73,17 @@ static bool parse_address(const char *cell, uint64_t *address)
     return g_ascii_string_to_unsigned(digits, 16, 0, UINT64_MAX, address, NULL);
 }
 
+/* As in 3.151E+03, if that is a whole number. */
+static bool parse_scientific(const char *text, uint64_t *count)
+{
+    if (!g_regex_match_simple("^[0-9](\\.[0-9]+)?e\\+?(0?[0-9]|1[0-4])$", text,
+                              G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return false;
+    double value = g_ascii_strtod(text, NULL);
+    *count = (uint64_t)value;
+    return value == (double)*count;
+}
+
 /* Also takes 1,234 and 1234.00, or, from a sheet with semicolons, 1.234 and 1234,00. */
 static bool parse_count(const char *cell, char separator, uint64_t *count)
 {
@@ -87,7 +98,7 @@ static bool parse_count(const char *cell, char separator, uint64_t *count)
     for (char *at = text; separator == ';' && (at = strpbrk(at, ",.")); at++)
         *at = *at == ',' ? '.' : ',';
     if (!g_regex_match(formatted, text, 0, NULL))
-        return false;
+        return parse_scientific(text, count);
     g_autoptr(GString) digits = g_string_new(NULL);
     for (const char *at = text; *at && *at != '.'; at++)
         if (g_ascii_isdigit(*at))

@@ -43,18 +43,17 @@ static void set_trees(struct go_table *table, const struct elf_file *file, uint6
         }
 }
 
-static void complete(struct go_table *table, const struct elf_file *file, uint64_t address)
+/* Returns whether the runtime does refer to a table at `address`. */
+static bool complete(struct go_table *table, const struct elf_file *file, uint64_t address)
 {
-    struct section rodata = {0};
-    if (!elf_file_section(file, ".rodata", &rodata))
-        return;
+    struct section rodata;
+    const uint8_t *module = find_module_data(table, file, address);
+    if (!module || !elf_file_section(file, ".rodata", &rodata))
+        return false;
     if (table->version == 16) {
         set_trees(table, file, 0, rodata.header.sh_addr);
-        return;
+        return true;
     }
-    const uint8_t *module = find_module_data(table, file, address);
-    if (!module)
-        return;
     table->text = word(table, module, WORD_TEXT);
     /* The words before it may point into .rodata too, but none to as low an address. */
     uint64_t lowest = UINT64_MAX, base = 0;
@@ -67,6 +66,21 @@ static void complete(struct go_table *table, const struct elf_file *file, uint64
     }
     if (base)
         set_trees(table, file, base, base);
+    return true;
+}
+
+/* A C linker merges the table of position-independent code into other data. */
+static bool find_merged_table(struct go_table *table, const struct elf_file *file)
+{
+    struct section section;
+    if (!elf_file_section(file, ".go.buildinfo", &section) ||
+        !elf_file_section(file, ".data.rel.ro", &section))
+        return false;
+    const Elf_Data *data = section_data(&section);
+    for (size_t at = 0; at < data->d_size; at += sizeof(uint32_t))
+        if (go_table_parse(table, (const char *)data->d_buf + at, data->d_size - at))
+            return complete(table, file, section.header.sh_addr + at);
+    return false;
 }
 
 static bool open_table(struct go_table *table, const struct elf_file *file)
@@ -74,12 +88,10 @@ static bool open_table(struct go_table *table, const struct elf_file *file)
     struct section section;
     if (!elf_file_section(file, ".gopclntab", &section) &&
         !elf_file_section(file, ".data.rel.ro.gopclntab", &section))
-        return false;
+        return find_merged_table(table, file);
     const Elf_Data *data = section_data(&section);
-    if (!go_table_parse(table, data->d_buf, data->d_size))
-        return false;
-    complete(table, file, section.header.sh_addr);
-    return table->text || table->version == 16;
+    return go_table_parse(table, data->d_buf, data->d_size) &&
+           (complete(table, file, section.header.sh_addr) || table->text || table->version == 16);
 }
 
 static bool name_location(struct profile *profile, const struct go_table *table,

@@ -30,6 +30,13 @@ END
     done
 }
 
+test_stripped_cgo_is_named_when_position_independent() {
+    GOCACHE=$SCRATCH/go-cache CGO_ENABLED=1 go build -buildmode=pie -o full "$PROGRAMS/mixed.go"
+    strip full -o stripped
+    nm full | awk '$3 == "main.work" { print $1 }' | stipple symbolize --binary stripped >shown
+    assert_matches 'main\.work at .*mixed\.go:[0-9]' shown
+}
+
 remove_map() { rm -f "/tmp/perf-$(cat pid).map"; }
 
 test_node_functions_come_from_its_perf_map() {

@@ -34,6 +34,7 @@ static void reads_every_dialect_in_every_encoding(G_GNUC_UNUSED void **state)
         "Note,Count,Address\n\"caf\xc3\xa9,\nhot\",1412,0x11a0\n,37," FAR "\n",
         "Address,Count\n0x11a0,1412\n\xef\xbb\xbf"
         "Address,Count\n" FAR ",37\n",
+        "Address,Count\n11A0,1.412E+03\nffffffff80001180,3.7e1\n",
         "sep=;\nAddress;Count\n0x11a0;1412\n" FAR ";37\n",
         "0x11a0,1412\n" FAR ",37\n",
     };
