@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <unistd.h>
 
 #include "commands/input.h"
 #include "export/formats.h"
@@ -22,8 +23,13 @@ static bool write_file(const struct job *job, const char *path, GError **error)
     struct output output;
     if (!output_open(&output, path, error))
         return false;
-    job->format->write(output.stream, job->profile, &job->options);
-    return output_commit(&output, error);
+    if (job->format->is_binary && isatty(fileno(output.stream)))
+        g_set_error(error, STIPPLE_ERROR, STIPPLE_USAGE, "%s is a binary format; give -o FILE",
+                    job->format->name);
+    else if (job->format->write(output.stream, job->profile, &job->options, error))
+        return output_commit(&output, error);
+    output_discard(&output);
+    return false;
 }
 
 /* Modules may share a base name; the later ones get a counter. */

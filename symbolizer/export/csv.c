@@ -37,10 +37,11 @@ void csv_write_histogram(FILE *out, const struct profile *profile, const struct 
     }
 }
 
-static void write_csv(FILE *out, const struct profile *profile,
-                      const struct export_options *options)
+static bool write_csv(FILE *out, const struct profile *profile,
+                      const struct export_options *options, G_GNUC_UNUSED GError **error)
 {
     csv_write_histogram(out, profile, options->module, NULL, options->granularity);
+    return true;
 }
 
 const struct format csv_format = {

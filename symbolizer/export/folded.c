@@ -31,8 +31,8 @@ static gboolean print_line(gpointer line, gpointer periods, gpointer out)
     return ferror(out);
 }
 
-static void write_folded(FILE *out, const struct profile *profile,
-                         const struct export_options *options)
+static bool write_folded(FILE *out, const struct profile *profile,
+                         const struct export_options *options, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < profile->functions->len; i++) {
@@ -53,6 +53,7 @@ static void write_folded(FILE *out, const struct profile *profile,
         *periods += sample->weight.periods;
     }
     g_tree_foreach(lines, print_line, out);
+    return true;
 }
 
 const struct format folded_format = {.name = "folded", .needs_names = true, .write = write_folded};

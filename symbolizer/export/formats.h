@@ -7,7 +7,7 @@
 #include "model/profile.h"
 
 struct export_options {
-    const struct module *module; /* for a format of one module; else NULL */
+    const struct module *module; /* for a format of one module, if any was sampled; else NULL */
     uint64_t granularity;
     bool full_names;
 };
@@ -15,7 +15,10 @@ struct export_options {
 struct format {
     const char *name; /* also the suffix of its files */
     bool needs_names, is_of_one_module, has_granularity;
-    void (*write)(FILE *out, const struct profile *profile, const struct export_options *options);
+    bool is_binary; /* so it is never written to a terminal */
+    /* Fails, before it writes, if the format cannot hold the profile. The caller checks `out`. */
+    bool (*write)(FILE *out, const struct profile *profile, const struct export_options *options,
+                  GError **error);
 };
 
 extern const struct format folded_format, csv_format;
