@@ -40,13 +40,16 @@ test_usage() {
 
 test_finds_stipple_in_a_checkout_or_installed() {
     printf 'Address,Count\n%s,1\n' "$(inside half)" >one.csv
-    mkdir scripts build bin
-    cp "$ROOT/scripts/stipple-hotspots" scripts
+    mkdir -p scripts build bin lib/stipple links
+    cp "$ROOT"/scripts/{stipple-hotspots,common.sh} scripts
+    cp "$ROOT/scripts/common.sh" lib/stipple
+    ln -s ../bin/stipple-hotspots links/hot
     cp "$ROOT/scripts/stipple-hotspots" "$STIPPLE" bin
     cp "$STIPPLE" build
     STIPPLE='' assert_status 0 scripts/stipple-hotspots --binary "$HOSTS/shares" one.csv
     rm -r build
     STIPPLE='' assert_status 0 bin/stipple-hotspots --binary "$HOSTS/shares" one.csv
+    STIPPLE='' assert_status 0 links/hot --binary "$HOSTS/shares" one.csv
     STIPPLE='' PATH=$PWD/bin:$PATH assert_status 0 scripts/stipple-hotspots --binary "$HOSTS/shares" one.csv
     STIPPLE=/missing assert_status 1 bin/stipple-hotspots --binary "$HOSTS/shares" one.csv
     assert_matches 'not a program' stderr
