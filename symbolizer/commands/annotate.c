@@ -1,15 +1,16 @@
 #include "commands/input.h"
 #include "commands/limit.h"
+#include "model/buckets.h"
 #include "model/error.h"
 #include "model/functions.h"
 #include "symbols/instructions.h"
 #include "symbols/symbols.h"
 #include "views/heading.h"
 #include "views/listing.h"
+#include "views/sources.h"
 
 enum {
     FUNCTIONS_SHOWN = 10,
-    COARSE_BUCKET = 8, /* bytes; instructions of a fixed size align to less */
 };
 
 struct annotation {
@@ -61,18 +62,6 @@ static bool print_function(struct annotation *annotation, const struct row *row,
     return is_done;
 }
 
-static void note_buckets(struct profile *profile)
-{
-    uint64_t bits = 0;
-    for (guint i = 0; i < profile->samples->len; i++) {
-        const struct sample *sample = profile->samples->pdata[i];
-        bits |= sample->weight.ns ? 0 : sample->stack->locations[0]->address;
-    }
-    if (bits && bits % COARSE_BUCKET == 0)
-        account_note(&profile->account, "The histogram's buckets seem to span several "
-                                        "instructions; each is charged to its first byte.");
-}
-
 /* Fails only if none of the functions can be shown. */
 static bool print_functions(struct annotation *annotation, const char *typed, GError **error)
 {
@@ -84,7 +73,7 @@ static bool print_functions(struct annotation *annotation, const char *typed, GE
     g_autoptr(GPtrArray) rows = functions_rows(profile, functions, listing->full_names);
     if (!rows->len)
         return FAIL(error, "no sample fell in '%s'; `stipple report` lists where they did", typed);
-    note_buckets(profile);
+    buckets_note_coarse(profile);
     heading_print(stdout, profile, listing->style);
     guint count = listing->limit ? MIN(rows->len, FUNCTIONS_SHOWN) : rows->len, shown = 0;
     /* Naming instructions may replace the frames that rows point to. */
@@ -125,9 +114,8 @@ static bool annotate(char **argv, GError **error)
         return false;
     if (!input.paths[0])
         return FAIL_USAGE(error, "name a function, as in 'stipple annotate main'");
-    for (char **folder = folders; folder && *folder; folder++)
-        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
-            return FAIL_USAGE(error, "bad --source '%s'; expected a folder", *folder);
+    if (!sources_check_folders(folders, error))
+        return false;
     g_auto(GStrv) operands = input.paths;
     input.paths = g_strdupv(operands + 1);
     g_autoptr(Profile) profile = input_load(&input, error);
@@ -139,6 +127,7 @@ static bool annotate(char **argv, GError **error)
     annotation.listing.shares = shares_of(profile);
     annotation.listing.full_names = input.full_names;
     annotation.listing.folders = folders;
+    annotation.listing.sysroot = input.search.sysroot;
     return print_functions(&annotation, operands[0], error);
 }
 

@@ -1,6 +1,7 @@
 #include "commands/input.h"
 
 #include "model/buckets.h"
+#include "model/error.h"
 #include "read/read.h"
 #include "symbols/symbols.h"
 
@@ -13,15 +14,17 @@ void input_clear(struct input *input)
     filter_clear(&input->filter);
 }
 
-static void add_filters(GOptionContext *options, struct filter *filter)
+static void add_filters(GOptionContext *options, struct filter *filter, GOptionFlags flags)
 {
     GOptionEntry entries[CRITERIA + 3] = {
-        [CRITERIA] = {"from", 0, 0, G_OPTION_ARG_FILENAME, &filter->from,
+        [CRITERIA] = {"from", 0, flags, G_OPTION_ARG_FILENAME, &filter->from,
                       "Only from TIME after the start, like 500ms or 10s", "TIME"},
-        {"to", 0, 0, G_OPTION_ARG_FILENAME, &filter->to, "Only up to TIME after the start", "TIME"},
+        {"to", 0, flags, G_OPTION_ARG_FILENAME, &filter->to, "Only up to TIME after the start",
+         "TIME"},
     };
     for (guint i = 0; i < CRITERIA; i++)
         entries[i] = (GOptionEntry){.long_name = criteria[i].name,
+                                    .flags = flags,
                                     .arg = G_OPTION_ARG_FILENAME_ARRAY,
                                     .arg_data = &filter->values[i],
                                     .description = criteria[i].help,
@@ -51,15 +54,19 @@ bool input_parse(struct input *input, const struct command *command, const GOpti
                  char **argv, GError **error)
 {
     g_autoptr(GOptionContext) options = command_options(command, entries);
-    add_filters(options, &input->filter);
+    add_filters(options, &input->filter, G_OPTION_FLAG_NONE);
     return parse(input, options, argv, error) && filter_check(&input->filter, error);
 }
 
 bool input_parse_unfiltered(struct input *input, const struct command *command,
-                            const GOptionEntry *entries, char **argv, GError **error)
+                            const GOptionEntry *entries, const char *reason, char **argv,
+                            GError **error)
 {
     g_autoptr(GOptionContext) options = command_options(command, entries);
-    return parse(input, options, argv, error);
+    add_filters(options, &input->filter, G_OPTION_FLAG_HIDDEN);
+    return parse(input, options, argv, error) &&
+           (!filter_is_set(&input->filter) ||
+            FAIL_USAGE(error, "%s takes no filters, as %s", command->name, reason));
 }
 
 static void say_newest(const char *path)

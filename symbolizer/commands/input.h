@@ -30,9 +30,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, input_clear)
 bool input_parse(struct input *input, const struct command *command, const GOptionEntry *entries,
                  char **argv, GError **error);
 
-/* The same without the filters, for a command that has no samples. */
+/* The same, but refuses the filters and gives the `reason`. */
 bool input_parse_unfiltered(struct input *input, const struct command *command,
-                            const GOptionEntry *entries, char **argv, GError **error);
+                            const GOptionEntry *entries, const char *reason, char **argv,
+                            GError **error);
 
 /* All return NULL on an error. input_load gives the named and filtered profile; input_load_unnamed
  * names it only if the filter needs that; input_load_whole names `paths` and does not filter. */

@@ -60,7 +60,10 @@ static bool pack(char **argv, GError **error)
         {0},
     };
     g_auto(Input) input = {0};
-    if (!input_parse_unfiltered(&input, &pack_command, entries, argv, error))
+    if (!input_parse_unfiltered(&input, &pack_command, entries,
+                                "a pack stands for whole recordings when profiles are added up; "
+                                "filter the command that reads the pack",
+                                argv, error))
         return false;
     if (!path)
         return FAIL_USAGE(error, "name the pack, as in `stipple pack -o app.pack PROFILE`");

@@ -2,6 +2,7 @@
 
 #include "commands/input.h"
 #include "commands/limit.h"
+#include "model/buckets.h"
 #include "model/choice.h"
 #include "model/error.h"
 #include "model/functions.h"
@@ -20,7 +21,7 @@ static char **key_names(void)
 
 struct request {
     char *by, *limit, *callers;
-    gboolean as_json, as_tree, is_inverted;
+    gboolean as_json, as_csv, as_tree, is_inverted, hides_inlines;
 };
 
 static bool choose_view(const struct request *request, const char *const *names,
@@ -31,21 +32,48 @@ static bool choose_view(const struct request *request, const char *const *names,
         return false;
     if (key && request->as_tree)
         return FAIL_USAGE(error, "a tree is of functions; leave out --by %s", names[key]);
+    if (request->as_csv && (request->as_json || request->as_tree))
+        return FAIL_USAGE(error, "--csv prints a flat table; leave out %s",
+                          request->as_json ? "--json" : "--tree and --invert");
     options->key = &keys[key];
     options->is_inverted = request->is_inverted || request->callers;
-    options->limit = request->as_json || request->as_tree ? 0 : DEFAULT_LIMIT;
+    options->limit = request->as_json || request->as_csv || request->as_tree ? 0 : DEFAULT_LIMIT;
     options->least_share = request->as_json || request->limit ? 0 : TREE_LEAST_SHARE;
     return !request->limit || limit_parse(request->limit, &options->limit, error);
 }
 
-static bool print(const struct request *request, const struct profile *profile,
+static void hide_inlines(struct profile *profile)
+{
+    for (guint i = 0; i < profile->locations->len; i++) {
+        struct location *location = profile->locations->pdata[i];
+        if (location->frame_count > 1) {
+            struct frame outermost = location->frames[location->frame_count - 1];
+            profile_name_location(profile, location, &outermost, 1);
+        }
+    }
+}
+
+static void print_csv(const struct profile *profile, const struct report_options *options)
+{
+    for (guint i = 0; i < profile->account.notes->len; i++)
+        command_say("%s", (const char *)profile->account.notes->pdata[i]);
+    report_print_csv(stdout, profile, options);
+}
+
+static bool print(const struct request *request, struct profile *profile,
                   struct report_options options, GError **error)
 {
+    if (request->hides_inlines)
+        hide_inlines(profile);
+    if (options.key == key_named("line"))
+        buckets_note_coarse(profile);
     g_autoptr(GHashTable) callees = NULL;
     if (request->callers && !(callees = functions_find(profile, request->callers, error)))
         return false;
     options.callees = callees;
-    if (request->as_tree)
+    if (request->as_csv)
+        print_csv(profile, &options);
+    else if (request->as_tree)
         (request->as_json ? tree_print_json : tree_print)(stdout, profile, &options);
     else
         (request->as_json ? report_print_json : report_print)(stdout, profile, &options);
@@ -63,9 +91,13 @@ static bool report(struct request *request, char **argv, GError **error)
          "Show the tree from the hottest functions to their callers", NULL},
         {"callers", 0, 0, G_OPTION_ARG_FILENAME, &request->callers, "Show what calls FUNCTION",
          "FUNCTION"},
+        {"no-inlines", 0, 0, G_OPTION_ARG_NONE, &request->hides_inlines,
+         "Count inlined code as part of the function that holds it", NULL},
         {"limit", 'n', 0, G_OPTION_ARG_FILENAME, &request->limit,
-         "Show N rows; 0 for all (default " G_STRINGIFY(DEFAULT_LIMIT) ", in JSON all)", "N"},
+         "Show N rows; 0 for all (default " G_STRINGIFY(DEFAULT_LIMIT) ", in JSON and CSV all)",
+         "N"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &request->as_json, "Print JSON", NULL},
+        {"csv", 0, 0, G_OPTION_ARG_NONE, &request->as_csv, "Print CSV for a spreadsheet", NULL},
         {0},
     };
     g_auto(Input) input = {0};

@@ -148,7 +148,8 @@ static bool symbolize(struct job *job, char **argv, GError **error)
         {"json", 0, 0, G_OPTION_ARG_NONE, &job->as_json, "Print a line of JSON for each", NULL},
         {0},
     };
-    if (!input_parse_unfiltered(&job->input, &symbolize_command, entries, argv, error))
+    if (!input_parse_unfiltered(&job->input, &symbolize_command, entries, "it reads no samples",
+                                argv, error))
         return false;
     if (!job->input.binary)
         return FAIL_USAGE(error, "add --binary ELF, the file that the addresses are in");

@@ -8,6 +8,7 @@ enum {
     PROBES_MAX = 64,    /* in one bucket */
     PROBE_STEP_MIN = 4, /* few functions are shorter */
     FUNCTION_ALIGNMENT_MAX = 256,
+    COARSE_BUCKET = 8, /* bytes; instructions of a fixed size align to less */
 };
 
 struct buckets {
@@ -152,4 +153,16 @@ void buckets_probe(struct profile *profile)
 void buckets_rename(struct profile *profile)
 {
     if_coarse(profile, rename_buckets);
+}
+
+void buckets_note_coarse(struct profile *profile)
+{
+    uint64_t bits = 0;
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const struct sample *sample = profile->samples->pdata[i];
+        bits |= sample->weight.ns ? 0 : sample->stack->locations[0]->address;
+    }
+    if (bits && bits % COARSE_BUCKET == 0)
+        account_note(&profile->account, "The histogram's buckets seem to span several "
+                                        "instructions; each is charged to its first byte.");
 }

@@ -12,4 +12,7 @@ void buckets_probe(struct profile *profile);
  * notes how much is in doubt. */
 void buckets_rename(struct profile *profile);
 
+/* For views finer than a function: notes if a bucket seems to hold several instructions. */
+void buckets_note_coarse(struct profile *profile);
+
 #endif

@@ -2,7 +2,15 @@
 
 static const double noticeable_percent = 2;
 
-void stripped_note_add(struct profile *profile, GHashTable *modules)
+/* The grade is stored with a name, so this holds after the file is gone. No package has symbols
+ * for the vDSO. */
+static bool lacks_symbol(const struct location *location)
+{
+    return location->grade == GRADE_STRIPPED && !location->frames[0].function->symbol &&
+           !location->module->image;
+}
+
+void stripped_note_add(struct profile *profile)
 {
     uint64_t *by_module = g_new0(uint64_t, profile->modules->len);
     const struct module *worst = NULL;
@@ -12,8 +20,7 @@ void stripped_note_add(struct profile *profile, GHashTable *modules)
         const struct sample *sample = profile->samples->pdata[i];
         const struct location *leaf = sample->stack->locations[0];
         uint64_t measure = profile_measure(profile, sample->weight);
-        if (!measure || leaf->frames[0].function->symbol ||
-            !g_hash_table_contains(modules, leaf->module))
+        if (!measure || !lacks_symbol(leaf))
             continue;
         count += !by_module[leaf->module->index];
         by_module[leaf->module->index] += measure;

@@ -4,7 +4,7 @@
 
 #include "model/profile.h"
 
-/* Adds one note if unnamed code in `modules`, a set, holds a noticeable share of the profile. */
-void stripped_note_add(struct profile *profile, GHashTable *modules);
+/* Adds one note if the unnamed code of stripped files holds a noticeable share of the profile. */
+void stripped_note_add(struct profile *profile);
 
 #endif

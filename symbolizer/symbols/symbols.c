@@ -78,8 +78,7 @@ static void name_without_file(struct profile *profile, const struct job *job)
     }
 }
 
-/* Adds the module to `stripped` if installing symbols would name more of it. */
-static void finish(struct profile *profile, struct job *job, GHashTable *stripped)
+static void finish(struct profile *profile, struct job *job)
 {
     struct binary *binary = job->binary;
     if (!binary) {
@@ -95,8 +94,6 @@ static void finish(struct profile *profile, struct job *job, GHashTable *strippe
             "Lines or inlined functions of %s are missing, as its debug data cannot be read: %s.",
             job->module->name, answers->problem);
     frames_assign(profile, binary, job->locations, answers ? answers->chains : NULL);
-    if (binary->code && binary->is_stripped && !job->module->image)
-        g_hash_table_add(stripped, (void *)job->module);
     dwarf_answers_free(answers);
     binary_free(binary);
 }
@@ -130,15 +127,14 @@ void symbols_name(struct profile *profile, const struct search *search)
 {
     jit_names_assign(profile, search);
     g_autoptr(GArray) jobs = list_jobs(profile);
-    g_autoptr(GHashTable) stripped = g_hash_table_new(NULL, NULL);
     for (guint i = 0, started = 0; i < jobs->len; i++) {
         struct job *job = &g_array_index(jobs, struct job, i);
         progress_show("Naming", job->module->name, i, jobs->len);
         for (; started < MIN(jobs->len, i + MAX_OPEN_JOBS); started++)
             start(profile, &g_array_index(jobs, struct job, started), search);
-        finish(profile, job, stripped);
+        finish(profile, job);
     }
     progress_end();
     short_names_assign(profile);
-    stripped_note_add(profile, stripped);
+    stripped_note_add(profile);
 }

@@ -20,7 +20,7 @@ const struct source *listing_source(struct listing *listing, const struct frame 
     struct source *source = g_hash_table_lookup(listing->sources, frame->file);
     bool was_in_doubt = source && source->problem;
     if (!source) {
-        source = source_open(frame->file, listing->folders, listing->built_ns);
+        source = source_open(frame->file, listing->folders, listing->sysroot, listing->built_ns);
         g_hash_table_insert(listing->sources, (void *)frame->file, source);
     }
     if (!source->problem && frame->line > source->lines->len)

@@ -13,6 +13,7 @@ struct listing {
     guint limit; /* how many of the hottest lines or instructions to show; 0 for all */
     bool full_names;
     char *const *folders; /* that hold moved sources */
+    const char *sysroot;  /* of the machine that built them, or NULL */
     uint64_t built_ns;    /* a source that changed later is in doubt */
     GHashTable *sources;  /* by interned path; filled in by listing_source */
 };

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "model/rows.h"
+#include "views/cells.h"
 #include "views/heading.h"
 #include "views/shares.h"
 
@@ -261,5 +262,67 @@ void report_print_json(FILE *out, const struct profile *profile,
     for (guint i = 0; i < report.shown; i++)
         json_array_append_new(rows, row_json(&report, report.rows->pdata[i]));
     shares_print_json(out, profile, options, report.rest, rows);
+    report_clear(&report);
+}
+
+/* With no `place`, their titles. */
+static void print_field_cells(FILE *out, const struct field *const *fields,
+                              const struct place *place)
+{
+    for (; *fields; fields++) {
+        const struct field *field = *fields;
+        fputc(',', out);
+        if (!place || field->text)
+            cell_print(out, place ? field->text(place) : field->name);
+        else if (field->number(place) || !field->is_optional)
+            fprintf(out, "%" PRId64, field->number(place));
+    }
+}
+
+static void print_weight_cells(FILE *out, const struct report *report, struct weight weight)
+{
+    char number[G_ASCII_DTOSTR_BUF_SIZE];
+    double percent = shares_percent(&report->shares, weight), seconds = (double)weight.ns / 1e9;
+    fprintf(out, ",%s,%" PRIu64, g_ascii_formatd(number, sizeof number, "%.2f", percent),
+            weight.periods);
+    if (!report->profile->account.has_no_clock)
+        fprintf(out, ",%s", g_ascii_formatd(number, sizeof number, "%.6f", seconds));
+}
+
+static void print_title_cells(FILE *out, const struct report *report)
+{
+    bool has_clock = !report->profile->account.has_no_clock;
+    fprintf(out, "name,self_percent,self%s", has_clock ? ",self_seconds" : "");
+    if (has_totals(report))
+        fputs(",total_percent,total,total_seconds", out);
+    print_field_cells(out, report->key->columns, NULL);
+    print_field_cells(out, report->key->details, NULL);
+    fputs(report->hottest ? ",inlined,hottest_line\n" : "\n", out);
+}
+
+static void print_row_cells(FILE *out, const struct report *report, const struct row *row)
+{
+    cell_print(out, row->name);
+    print_weight_cells(out, report, row->self);
+    if (has_totals(report))
+        print_weight_cells(out, report, row->total);
+    print_field_cells(out, report->key->columns, &row->place);
+    print_field_cells(out, report->key->details, &row->place);
+    if (report->hottest) {
+        const struct frame *line = hottest_line(report, row);
+        g_autofree char *name = line ? frame_line_name(line, report->options->full_names) : NULL;
+        fprintf(out, ",%s,", row->is_inlined ? "true" : "false");
+        cell_print(out, name);
+    }
+    fputc('\n', out);
+}
+
+void report_print_csv(FILE *out, const struct profile *profile,
+                      const struct report_options *options)
+{
+    struct report report = report_of(profile, options);
+    print_title_cells(out, &report);
+    for (guint i = 0; i < report.shown; i++)
+        print_row_cells(out, &report, report.rows->pdata[i]);
     report_clear(&report);
 }

@@ -26,4 +26,8 @@ void report_print(FILE *out, const struct profile *profile, const struct report_
 void report_print_json(FILE *out, const struct profile *profile,
                        const struct report_options *options);
 
+/* The rows alone, as CSV with a line of titles. */
+void report_print_csv(FILE *out, const struct profile *profile,
+                      const struct report_options *options);
+
 #endif

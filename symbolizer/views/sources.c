@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "model/error.h"
 #include "model/escape.h"
 
 enum {
@@ -12,7 +13,15 @@ enum {
     TAB_WIDTH = 8,
 };
 
-static char *locate(const char *path, char *const *folders)
+bool sources_check_folders(char *const *folders, GError **error)
+{
+    for (char *const *folder = folders; folder && *folder; folder++)
+        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
+            return FAIL_USAGE(error, "bad --source '%s'; expected a folder", *folder);
+    return true;
+}
+
+static char *locate(const char *path, char *const *folders, const char *sysroot)
 {
     for (const char *end = path; end; end = *end ? strchr(end + 1, '/') : NULL)
         for (char *const *folder = folders; folder && *folder; folder++) {
@@ -20,7 +29,8 @@ static char *locate(const char *path, char *const *folders)
             if (g_file_test(candidate, G_FILE_TEST_IS_REGULAR))
                 return g_steal_pointer(&candidate);
         }
-    return g_strdup(path);
+    g_autofree char *rooted = sysroot ? g_build_filename(sysroot, path, NULL) : NULL;
+    return g_strdup(rooted && g_file_test(rooted, G_FILE_TEST_IS_REGULAR) ? rooted : path);
 }
 
 /* As compilers do, it takes LF, CRLF and CR alike. */
@@ -54,10 +64,11 @@ static const char *load(struct source *source, struct stat *status)
     return NULL;
 }
 
-struct source *source_open(const char *path, char *const *folders, uint64_t built_ns)
+struct source *source_open(const char *path, char *const *folders, const char *sysroot,
+                           uint64_t built_ns)
 {
     struct source *source = g_new0(struct source, 1);
-    source->path = locate(path, folders);
+    source->path = locate(path, folders, sysroot);
     source->lines = g_ptr_array_new();
     struct stat status = {0};
     const char *cause = load(source, &status);

@@ -3,6 +3,7 @@
 #define STIPPLE_SOURCES_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct source {
@@ -12,9 +13,13 @@ struct source {
     GPtrArray *lines; /* into `text`; empty if it is missing */
 };
 
-/* Looks for `path` in `folders` first (NULL, or ends in NULL), by ever shorter ends of the path.
- * A file changed after `built_ns` is in doubt. */
-struct source *source_open(const char *path, char *const *folders, uint64_t built_ns);
+/* Gives a usage error unless each of `folders`, which may be NULL, is one. */
+bool sources_check_folders(char *const *folders, GError **error);
+
+/* Looks for `path` in `folders` first (NULL, or ends in NULL), by ever shorter ends of the path,
+ * then under `sysroot` unless that is NULL. A file changed after `built_ns` is in doubt. */
+struct source *source_open(const char *path, char *const *folders, const char *sysroot,
+                           uint64_t built_ns);
 void source_free(void *source);
 
 /* A copy of a line, counted from 1, with tabs expanded and safe to print. Empty if there is none.

@@ -17,7 +17,54 @@ test_histograms_add_up_to_functions_by_share() {
 test_reads_what_the_library_wrote() {
     STIPPLE_GRANULARITY=16 profile "$HOSTS/shares" deep 1
     assert_status 0 hotspots --binary "$HOSTS/shares" profile/*.shares.csv
-    assert_matches '^ *(9[0-9]|100)\.[0-9]% +[0-9]+ +leaf +shares$' stdout
+    assert_matches '^ *(9[0-9]|100)\.[0-9]% +[0-9]+ +leaf +shares +shares.c:[0-9]+$' stdout
+    assert_lacks inlined stdout
+    hotspots --binary "$HOSTS/shares" profile/*.shares.csv --by=Function | diff - stdout
+    assert_status 0 hotspots --lines --binary "$HOSTS/shares" profile/*.shares.csv
+    assert_matches 'span several instructions' stdout
+}
+
+test_lines_and_inlined_functions_on_request() {
+    profile "$HOSTS/shares" deep 1
+    set -- --binary "$HOSTS/shares" profile/*.shares.csv
+    assert_equal "$(hotspots --inlines --json "$@" | jq -r '.rows[0] | "\(.name) \(.inlined)"')" "churn true"
+    assert_equal "$(hotspots --lines --json "$@" | jq -c .rows)" "$(reported '.rows | tojson' --by line "$@")"
+    assert_matches '^"?host.h:[0-9]+,[0-9.]+,[0-9]+,churn,' <(hotspots --lines --csv "$@")
+}
+
+test_csv_keeps_names_as_text() {
+    local name cell
+    echo Address,Count >names.csv
+    echo 'int main(void) { return 0; }' | gcc -xc - -o plain
+    printf '0x%s,4\n' "$(nm plain | awk '$3 == "main" { print $1 }')" >>names.csv
+    while IFS='|' read -r name cell; do
+        objcopy --redefine-sym "main=$(printf %b "$name")" plain app
+        assert_status 0 hotspots --csv --binary app names.csv
+        assert_equal "$(cat stdout)" "name,self_percent,self,module,symbol,file,inlined,hottest_line
+$cell,100.00,4,app,$cell,,false,"
+    done <<'END'
+plain|plain
+=1+1|'=1+1
++1|'+1
+-1|'-1
+\t=1|\x09=1
+\r=1|\x0d=1
+ =1|"' =1"
+a,"b"|"a,""b"""
+a;=1|"a;'=1"
+END
+    cp plain @app
+    assert_matches "^main,100.00,4,'@app," <(hotspots --csv --binary @app names.csv)
+}
+
+test_csv_of_a_recording_agrees_with_json() {
+    STIPPLE_DEPTH=2 profile "$HOSTS/shares" deep 1
+    assert_status 0 stipple report --csv profile
+    assert_matches '^name,self_percent,self,self_seconds,total_percent,total,total_seconds,' stdout
+    assert_matches '^stipple: .*stack' stderr
+    assert_equal "$(tail -n +2 stdout | cut -d, -f3,6)" "$(reported '.rows[] | "\(.self),\(.total)"')"
+    assert_status 2 stipple report --csv --json profile
+    assert_status 2 stipple report --csv --tree profile
 }
 
 test_a_coarse_bucket_is_not_blamed_on_one_function() {

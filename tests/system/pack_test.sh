@@ -72,6 +72,21 @@ test_a_changed_binary_without_names_is_shown_as_addresses() {
     done
 }
 
+test_the_hint_on_symbols_outlives_a_stripped_binary() {
+    build inner -s
+    record profile
+    stipple pack -o packed profile
+    rm app
+    assert_matches 'without symbols, .*in app' <(stipple report profile)
+    assert_matches 'without symbols, .*in app' <(stipple report packed)
+}
+
+test_filters_are_refused_with_the_reason() {
+    assert_status 2 stipple pack -o packed --thread main profile
+    assert_matches 'no filters, as a pack stands for whole recordings' stderr
+    assert_lacks --thread <(stipple pack --help)
+}
+
 test_jit_names_outlive_their_map() {
     cat >jit.c <<'SOURCE'
 #include <stdio.h>

@@ -49,6 +49,9 @@ test_annotate_doubts_changed_sources_and_finds_moved_ones() {
     mv src moved
     assert_matches 'views.cc cannot be read.*--source' <(stipple annotate churn profile)
     assert_matches 'the hot line' <(stipple annotate churn profile --source moved)
+    mkdir -p "root$PWD"
+    cp -a moved "root$PWD/src"
+    assert_matches 'the hot line' <(stipple annotate churn profile --sysroot root)
     mkdir src
     mkfifo src/views.cc
     assert_matches 'not a regular file' <(stipple annotate churn profile)
