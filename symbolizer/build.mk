@@ -24,6 +24,22 @@ $(BUILD)/symbolizer/%.o: symbolizer/%.c | symbolizer-dependencies
 	@mkdir -p $(@D)
 	$(COMPILE) $(WARNINGS) $(SYMBOLIZER_CPPFLAGS) -c $< -o $@
 
+# The viewer's modules are joined into one scope, main.js last, and page.c embeds them.
+VIEWER := $(BUILD)/symbolizer/viewer
+VIEWER_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard symbolizer/viewer/*.js))) \
+	$(wildcard symbolizer/viewer/main.js)
+
+$(VIEWER)/joined.js: $(VIEWER_SCRIPTS)
+	@mkdir -p $(@D)
+	sed -E '/^import /{:more;/;$$/!{N;bmore};d};s/^export //' $^ >$@
+
+$(VIEWER)/joined.css: $(sort $(wildcard symbolizer/viewer/*.css))
+	@mkdir -p $(@D)
+	cat $^ >$@
+
+$(BUILD)/symbolizer/page/page.o: symbolizer/viewer/page.html $(VIEWER)/joined.js $(VIEWER)/joined.css
+$(BUILD)/symbolizer/page/page.o: SYMBOLIZER_CPPFLAGS += -DVIEWER='"$(VIEWER)"'
+
 $(SYMBOLIZER_ARCHIVE): $(SYMBOLIZER_OBJECTS)
 	rm -f $@ && $(AR) qcs $@ $^
 

@@ -70,7 +70,7 @@ bool filter_check(const struct filter *filter, GError **error)
     return parse_range(filter, &(struct period){0}, error);
 }
 
-static struct period lifetime_of(const struct profile *profile)
+struct period lifetime_of(const struct profile *profile)
 {
     struct period life = {UINT64_MAX, 0};
     for (guint i = 0; i < profile->processes->len; i++) {
@@ -147,25 +147,32 @@ static char *describe(const struct filter *filter)
 }
 
 /* Markers have no moments, and a long run keeps moments for only some of its samples. */
-static void account_for_range(struct account *account, const struct profile *whole)
+struct timing timing_of(const struct profile *whole)
 {
     g_autofree struct weight *timed = weigh_moments(whole, ALL_TIME);
-    uint64_t untimed_ns = 0;
+    struct timing timing = {0};
     for (guint i = 0; i < whole->samples->len; i++) {
         const struct sample *sample = whole->samples->pdata[i];
         if (!timed[i].ns && sample->stack->locations[0]->module->kind == MODULE_MARKER)
-            untimed_ns += sample->weight.ns;
+            timing.untimed_ns += sample->weight.ns;
         else if (timed[i].ns != sample->weight.ns)
-            account->filter.is_estimate = true;
+            timing.is_estimate = true;
     }
+    return timing;
+}
+
+static void account_for_range(struct account *account, const struct profile *whole)
+{
+    struct timing timing = timing_of(whole);
+    account->filter.is_estimate |= timing.is_estimate;
     if (account->filter.is_estimate)
         account_note(account,
                      "Times in the range are estimates, from the %u samples whose time of day the "
                      "profile kept.",
                      whole->moments->len);
-    if (untimed_ns)
+    if (timing.untimed_ns)
         account_note(account, "%.3f s in rows with square brackets are in no time range.",
-                     (double)untimed_ns / 1e9);
+                     (double)timing.untimed_ns / 1e9);
 }
 
 /* A note travels with the profile into every view and export. It comes first. */

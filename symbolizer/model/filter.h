@@ -3,6 +3,7 @@
 #define STIPPLE_MODEL_FILTER_H
 
 #include "model/criteria.h"
+#include "model/subset.h"
 
 /* All is as it was typed, or NULL. A sample must meet one value of each criterion. */
 struct filter {
@@ -20,5 +21,16 @@ bool filter_check(const struct filter *filter, GError **error);
  * is always one: `miss` is set as well if a value means nothing in `whole`, or nothing is left. */
 struct profile *filter_apply(const struct filter *filter, const struct profile *whole,
                              GError **miss);
+
+/* From the first process's start, which times are counted from, to the last one's end. */
+struct period lifetime_of(const struct profile *profile);
+
+/* How well the moments stand for the samples. */
+struct timing {
+    bool is_estimate;
+    uint64_t untimed_ns; /* of markers that have no moments */
+};
+
+struct timing timing_of(const struct profile *whole);
 
 #endif

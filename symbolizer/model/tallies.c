@@ -6,6 +6,7 @@ const char *const match_names[MATCHES + 1] = {"function", "module", "thread", "p
 
 struct entry {
     struct tally tally;
+    guint row;
     double self, total; /* in the present run */
     const struct sample *last_counted;
 };
@@ -69,6 +70,7 @@ static struct entry *entry_of(struct tallying *tallying, const struct family *fa
     if (entry)
         return entry;
     entry = g_new0(struct entry, 1);
+    entry->row = tallying->entries->len;
     entry->tally.name = name ? g_strdup(name) : name_family(family);
     entry->tally.full_name = g_strdup(name ? full_name : entry->tally.name);
     entry->tally.module = name && family ? name_family(family) : NULL;
@@ -157,14 +159,19 @@ static void count(struct tallying *tallying, const void *record, const struct sa
     entry->last_counted = sample;
 }
 
+/* Inlined functions would all seem new if only one side has debug data. */
+guint tallying_first_frame(struct tallying *tallying, const struct location *location)
+{
+    const struct family *family =
+        location->frame_count > 1 ? family_of(tallying, location->module) : NULL;
+    return family && differs_at(family, GRADE_LINES) ? location->frame_count - 1 : 0;
+}
+
 static void count_stack(struct tallying *tallying, const struct sample *sample, double amount)
 {
     for (guint depth = 0; depth < sample->stack->depth; depth++) {
         const struct location *location = sample->stack->locations[depth];
-        /* Inlined functions would all seem new if only one side has debug data. */
-        bool hides_inlining = location->frame_count > 1 &&
-                              differs_at(family_of(tallying, location->module), GRADE_LINES);
-        guint first = hides_inlining ? location->frame_count - 1 : 0;
+        guint first = tallying_first_frame(tallying, location);
         for (guint i = first; i < location->frame_count; i++)
             count(tallying, location->frames[i].function, sample, amount, !depth && i == first);
     }
@@ -186,25 +193,56 @@ static void count_run(struct tallying *tallying, const struct profile *profile, 
         series_add(&entry->tally.self[side], entry->self, grain);
         series_add(&entry->tally.total[side], entry->total, grain);
         entry->tally.signals += entry->total / MAX(grain, 1);
-        *entry = (struct entry){.tally = entry->tally};
+        *entry = (struct entry){.tally = entry->tally, .row = entry->row};
     }
     g_ptr_array_set_size(tallying->touched, 0);
     g_hash_table_remove_all(tallying->by_record);
 }
 
+struct tallying *tallying_new(GPtrArray *const sides[SIDES], enum match match,
+                              struct account *account)
+{
+    struct tallying *tallying = g_new(struct tallying, 1);
+    *tallying = (struct tallying){
+        .match = match,
+        .account = account,
+        .pairing = pairing_new(sides),
+        .entries = g_ptr_array_new_with_free_func(free_entry),
+        .by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_record = g_hash_table_new(NULL, NULL),
+        .families = g_hash_table_new(NULL, NULL),
+        .touched = g_ptr_array_new(),
+    };
+    return tallying;
+}
+
+void tallying_free(struct tallying *tallying)
+{
+    pairing_free(tallying->pairing);
+    g_ptr_array_unref(tallying->entries);
+    g_hash_table_unref(tallying->by_name);
+    g_hash_table_unref(tallying->by_record);
+    g_hash_table_unref(tallying->families);
+    g_ptr_array_unref(tallying->touched);
+    g_free(tallying);
+}
+
+guint tallying_row(struct tallying *tallying, const struct function *function)
+{
+    return (family_of(tallying, function->module) ? match_function(tallying, function)
+                                                  : entry_of(tallying, NULL, function->full_name,
+                                                             function->name, function->full_name))
+        ->row;
+}
+
 GPtrArray *tallies_of(GPtrArray *const sides[SIDES], enum match match, struct account *account)
 {
-    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) by_record = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) families = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) touched = g_ptr_array_new();
-    GPtrArray *entries = g_ptr_array_new_with_free_func(free_entry);
-    struct tallying tallying = {match,   account,   pairing_new(sides), entries,
-                                by_name, by_record, families,           touched};
+    struct tallying *tallying = tallying_new(sides, match, account);
     /* The later side goes first, so that rows get its names. */
     for (int side = AFTER; side >= BEFORE; side--)
         for (guint i = 0; i < sides[side]->len; i++)
-            count_run(&tallying, sides[side]->pdata[i], side);
-    pairing_free(tallying.pairing);
+            count_run(tallying, sides[side]->pdata[i], side);
+    GPtrArray *entries = g_ptr_array_ref(tallying->entries);
+    tallying_free(tallying);
     return entries;
 }

@@ -30,4 +30,15 @@ double grain_of(const struct profile *profile);
 /* Returns the tallies, in no order; the array owns them. Adds notes on what cannot be matched. */
 GPtrArray *tallies_of(GPtrArray *const sides[SIDES], enum match match, struct account *account);
 
+/* The matching alone, for a view that adds up by itself. The profiles must outlive it. */
+struct tallying *tallying_new(GPtrArray *const sides[SIDES], enum match match,
+                              struct account *account);
+void tallying_free(struct tallying *tallying);
+
+/* A number that is equal for the functions that share a row. */
+guint tallying_row(struct tallying *tallying, const struct function *function);
+
+/* The innermost of the location's frames that is compared. */
+guint tallying_first_frame(struct tallying *tallying, const struct location *location);
+
 #endif

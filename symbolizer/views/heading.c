@@ -79,16 +79,22 @@ void note_print(FILE *out, const char *note, guint width)
     fputc('\n', out);
 }
 
-void heading_print(FILE *out, const struct profile *profile, struct style style)
+char *heading_line(const struct profile *profile)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
+    GString *line = g_string_new(NULL);
     if (profile->account.has_no_clock) {
         append_count(line, profile_total(profile).periods, "sample", "samples");
         g_string_append(line, " (a histogram has no times and no call stacks)");
     } else {
         describe_time(line, profile);
     }
-    fprintf(out, "%s\n", line->str);
+    return g_string_free(line, FALSE);
+}
+
+void heading_print(FILE *out, const struct profile *profile, struct style style)
+{
+    g_autofree char *line = heading_line(profile);
+    fprintf(out, "%s\n", line);
     for (guint i = 0; i < profile->account.notes->len; i++)
         note_print(out, profile->account.notes->pdata[i], style.width);
 }

@@ -23,7 +23,10 @@ json_t *json_of_text(const char *text);
 /* Prints untrusted text as a note, broken between words to fit `width` unless that is 0. */
 void note_print(FILE *out, const char *note, guint width);
 
-/* One line, then the account's notes. */
+/* The account in one line. */
+char *heading_line(const struct profile *profile);
+
+/* That line, then the account's notes. */
 void heading_print(FILE *out, const struct profile *profile, struct style style);
 
 /* The same as a new JSON object. */
