@@ -17,6 +17,7 @@ bare_debian() {
     stub id "echo $1"
     stub dpkg-query "[[ ' $2 ' != *\" \$3 \"* ]] && echo installed"
     stub apt-get ""
+    stub npm ""
 }
 
 install_deps() { PATH=$PWD/bin "$ROOT/scripts/install-deps" "$@"; }
@@ -34,6 +35,17 @@ test_install_deps_is_silent_and_needs_no_rights_when_nothing_is_missing() {
     assert_status 0 install_deps all
     assert_equal "$(cat stdout stderr)" ""
     assert_lacks '^apt-get' calls
+}
+
+test_install_deps_adds_node_packages_for_the_groups_that_need_them() {
+    bare_debian 1000 ""
+    stub npm "[[ \$1 != ls ]]"
+    assert_status 0 install_deps test
+    assert_lacks '^npm' calls
+    assert_status 0 install_deps lint
+    assert_matches '^npm install .*--ignore-scripts' calls
+    stub npm 'exit 1'
+    assert_status 1 install_deps heavy
 }
 
 test_install_deps_goes_through_sudo() {
