@@ -9,14 +9,31 @@
 #include "model/escape.h"
 #include "model/modules.h"
 #include "preload/host/settings.h"
+#include "symbols/routines.h"
 
-static const struct format *const formats[] = {&folded_format, &csv_format};
+static const struct format *const formats[] = {&folded_format,  &csv_format,  &llvm_format,
+                                               &autofdo_format, &bolt_format, &order_format};
 
 struct job {
     const struct format *format;
-    const struct profile *profile;
+    struct profile *profile;
+    const struct search *search;
     struct export_options options;
 };
+
+static bool write_stream(const struct job *job, FILE *stream, GError **error)
+{
+    struct export_options options = job->options;
+    const GPtrArray *notes = job->profile->account.notes;
+    guint said = notes->len;
+    g_autoptr(Code) code = NULL;
+    if (job->format->needs_code && options.module)
+        options.code = code = routines_read(job->profile, options.module, job->search,
+                                            job->format->needs_code == NEEDS_INSTRUCTIONS);
+    for (; said < notes->len; said++)
+        command_say("%s", (const char *)notes->pdata[said]);
+    return job->format->write(stream, job->profile, &options, error);
+}
 
 static bool write_file(const struct job *job, const char *path, GError **error)
 {
@@ -26,7 +43,7 @@ static bool write_file(const struct job *job, const char *path, GError **error)
     if (job->format->is_binary && isatty(fileno(output.stream)))
         g_set_error(error, STIPPLE_ERROR, STIPPLE_USAGE, "%s is a binary format; give -o FILE",
                     job->format->name);
-    else if (job->format->write(output.stream, job->profile, &job->options, error))
+    else if (write_stream(job, output.stream, error))
         return output_commit(&output, error);
     output_discard(&output);
     return false;
@@ -139,6 +156,7 @@ static bool export(char **argv, GError **error)
     if (!profile)
         return false;
     job.profile = profile;
+    job.search = &input.search;
     if (!granularity)
         job.options.granularity = profile->granularity;
     for (guint i = 0; i < profile->account.notes->len; i++)

@@ -4,23 +4,33 @@
 
 #include <stdio.h>
 
+#include "model/code.h"
 #include "model/profile.h"
 
 struct export_options {
     const struct module *module; /* for a format of one module, if any was sampled; else NULL */
+    const struct code *code;     /* of that module, as far as the format needs it; else NULL */
     uint64_t granularity;
     bool full_names;
+};
+
+enum code_need {
+    NEEDS_NO_CODE,
+    NEEDS_ROUTINES,
+    NEEDS_INSTRUCTIONS
 };
 
 struct format {
     const char *name; /* also the suffix of its files */
     bool needs_names, is_of_one_module, has_granularity;
     bool is_binary; /* so it is never written to a terminal */
+    enum code_need needs_code;
     /* Fails, before it writes, if the format cannot hold the profile. The caller checks `out`. */
     bool (*write)(FILE *out, const struct profile *profile, const struct export_options *options,
                   GError **error);
 };
 
 extern const struct format folded_format, csv_format;
+extern const struct format llvm_format, autofdo_format, bolt_format, order_format;
 
 #endif

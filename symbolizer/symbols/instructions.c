@@ -85,18 +85,24 @@ static const uint8_t *bytes_of(const struct elf_file *file, const struct span *p
     return NULL;
 }
 
-static const struct location *target_of(const struct decoder *decoder, const cs_insn *decoded,
-                                        const struct span *part)
+static void note_flow(const struct decoder *decoder, const cs_insn *decoded,
+                      const struct span *part, struct instruction *instruction)
 {
-    if (!cs_insn_group(decoder->capstone, decoded, CS_GRP_CALL) &&
-        !cs_insn_group(decoder->capstone, decoded, CS_GRP_JUMP))
-        return NULL;
+    bool is_call = cs_insn_group(decoder->capstone, decoded, CS_GRP_CALL);
+    bool is_jump = !is_call && cs_insn_group(decoder->capstone, decoded, CS_GRP_JUMP);
+    if (is_jump || cs_insn_group(decoder->capstone, decoded, CS_GRP_RET) ||
+        strcmp(decoded->mnemonic, "ret") == 0)
+        instruction->flow = FLOW_JUMP;
+    else if (strcmp(decoded->mnemonic, "nop") == 0)
+        instruction->flow = FLOW_PADDING;
     const char *operand = decoded->op_str + (decoded->op_str[0] == '#');
     char *end;
     uint64_t address = g_ascii_strtoull(operand, &end, 16);
-    if (!g_str_has_prefix(operand, "0x") || *end || (address >= part->start && address < part->end))
-        return NULL;
-    return profile_location(decoder->profile, decoder->binary->module, address);
+    if ((!is_call && !is_jump) || !g_str_has_prefix(operand, "0x") || *end)
+        return;
+    instruction->destination = address;
+    if (address < part->start || address >= part->end)
+        instruction->target = profile_location(decoder->profile, decoder->binary->module, address);
 }
 
 static GArray *sampled_in(const struct profile *profile, const struct module *module)
@@ -128,7 +134,7 @@ static bool decode(const struct decoder *decoder, const struct span *part)
         if (cs_disasm_iter(decoder->capstone, &at, &left, &address, decoded)) {
             g_autofree char *text = g_strdup_printf("%-7s %s", decoded->mnemonic, decoded->op_str);
             instruction.text = profile_string(decoder->profile, g_strchomp(text));
-            instruction.target = target_of(decoder, decoded, part);
+            note_flow(decoder, decoded, part, &instruction);
         } else {
             /* Where lengths vary, only a sample shows where to go on. */
             uint64_t next = decoder->machine->alignment < 4
@@ -222,4 +228,20 @@ GArray *instructions_of(struct profile *profile, struct binary *binary,
     bool is_done = decode_all(&decoder, function, error);
     cs_close(&decoder.capstone);
     return is_done ? g_steal_pointer(&instructions) : NULL;
+}
+
+void instructions_append(GArray *instructions, struct profile *profile, struct binary *binary,
+                         const GArray *parts)
+{
+    g_autoptr(GArray) sampled = sampled_in(profile, binary->module);
+    struct decoder decoder = {
+        .profile = profile, .binary = binary, .instructions = instructions, .sampled = sampled};
+    if (!open_capstone(&decoder))
+        return;
+    for (guint i = 0; i < parts->len; i++) {
+        const struct span *part = &g_array_index(parts, struct span, i);
+        if (part->end - part->start <= CODE_MAX)
+            decode(&decoder, part);
+    }
+    cs_close(&decoder.capstone);
 }

@@ -10,4 +10,9 @@
 GArray *instructions_of(struct profile *profile, struct binary *binary,
                         const struct function *function, GError **error);
 
+/* The same for `parts`, which are spans whose values are their names. It leaves out those that it
+ * cannot disassemble. */
+void instructions_append(GArray *instructions, struct profile *profile, struct binary *binary,
+                         const GArray *parts);
+
 #endif
