@@ -66,6 +66,8 @@ interface SourceFile {
 interface ViewState {
   tab: "flame" | "functions" | "source" | "addresses";
   isInverted: boolean;
+  /** In a comparison, whether the flame graph takes its widths from the base. */
+  isSizedByBase: boolean;
   /** The functions from the flame graph's root to the box that is zoomed on. */
   zoom: number[];
   search: string;

@@ -1,0 +1,173 @@
+// Draws the boxes under a zoomed one. The canvas is only as large as the part that shows.
+
+import { themeColor } from "./colors.js";
+import { element, fitText, prepareCanvas } from "./dom.js";
+import { createFlameColors } from "./flame-colors.js";
+import { lineageOf, rowUnder } from "./flame-boxes.js";
+import { searchMatches } from "./search.js";
+
+/** @typedef {import("./flame-boxes.js").Box} DrawnBox */
+
+const BOX_HEIGHT = 19;
+const NARROWEST_BOX = 1;
+const NARROWEST_LABEL = 24;
+const FLAME_MARGIN = 12;
+const SHOWN_ANCESTORS = 3;
+/** Rows are laid out this far below the window, so the scroll bar of a very deep graph grows. */
+const ROWS_AHEAD = 600;
+const BOX_INK = "#14171a";
+
+/** @param {CanvasRenderingContext2D} context */
+function hatchPattern(context) {
+  const tile = element("canvas", { width: "6", height: "6" });
+  const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+  pen.fillStyle = "#ffffffb0";
+  for (let step = 0; step < 12; step++) pen.fillRect((step + (step > 5 ? 1 : 0)) % 6, 5 - (step % 6), 1, 1);
+  return /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat"));
+}
+
+/**
+ * @param {HTMLElement} scroller
+ * @param {App} app
+ * @param {(box: DrawnBox) => string} nameOf
+ */
+export function createFlameCanvas(scroller, app, nameOf) {
+  const canvas = element("canvas", { "aria-hidden": "true" });
+  const extent = element("div", {}, canvas);
+  scroller.append(extent);
+  const colors = createFlameColors(app);
+  /** @type {import("./flame-boxes.js").Boxes} */
+  let boxes;
+  /** @type {DrawnBox} */
+  let zoomed;
+  /** @type {DrawnBox[][]} */
+  let rows = [];
+  let width = 0;
+
+  /** @param {number} weight */
+  const xOf = (weight) =>
+    FLAME_MARGIN + width * Math.min(1, Math.max(0, (weight - zoomed.start) / zoomed.size));
+  /** @param {DrawnBox} box */
+  const rowOf = (box) => box.depth - rows[0][0].depth;
+
+  /** @param {DrawnBox} box */
+  function rectangleOf(box) {
+    const snap = (/** @type {number} */ x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
+    const x = snap(xOf(box.start));
+    const full = snap(xOf(box.start + box.size)) - x;
+    const y = Math.round(rowOf(box) * BOX_HEIGHT - scroller.scrollTop);
+    return { x, y, w: full > 2 ? full - 1 : full, h: BOX_HEIGHT - 1 };
+  }
+
+  function layOut() {
+    const wanted = (scroller.scrollTop + scroller.clientHeight) / BOX_HEIGHT + ROWS_AHEAD;
+    while (rows.length < wanted && rows[rows.length - 1].length > 0)
+      rows.push(rowUnder(boxes, rows[rows.length - 1], (NARROWEST_BOX * zoomed.size) / width));
+    extent.style.height = `${rows.length * BOX_HEIGHT}px`;
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {DrawnBox} box
+   * @param {{hatch: CanvasPattern, text: string, matches: boolean[] | null}} style
+   */
+  function drawBox(context, box, { hatch, text, matches }) {
+    const { x, y, w, h } = rectangleOf(box);
+    const isFaded = matches ? !matches[box.function] : box.depth < zoomed.depth;
+    context.globalAlpha = isFaded ? 0.25 : 1;
+    context.fillStyle = colors.colorOf(box, boxes.weighed.isNoise);
+    context.fillRect(x, y, w, h);
+    if (box.waiting > 0 && boxes.side === "after") {
+      const waiting = (w * box.waiting) / box.after;
+      context.fillStyle = hatch;
+      context.fillRect(x + w - waiting, y, waiting, h);
+    }
+    context.globalAlpha = isFaded ? 0.75 : 1;
+    context.fillStyle = isFaded ? text : BOX_INK;
+    if (box.isInlined && w > 8) context.fill(new Path2D(`M${x} ${y}h4l-4 4z`));
+    if (w < NARROWEST_LABEL) return;
+    context.font = `${box.isInlined ? "italic " : ""}12px system-ui, sans-serif`;
+    context.fillText(fitText(context, nameOf(box), w - 7), x + 4, y + h / 2 + 1);
+  }
+
+  /**
+   * Children too narrow to draw become one low strip, so they do not pass for self time.
+   * @param {CanvasRenderingContext2D} context
+   * @param {DrawnBox} box
+   */
+  function drawNarrowChildren(context, box) {
+    const children = boxes.childrenOf(box);
+    const first = children.find((child) => child.size < (NARROWEST_BOX * zoomed.size) / width);
+    if (!first || box.depth < zoomed.depth) return;
+    const last = children[children.length - 1];
+    const { x, y, h } = rectangleOf(first);
+    context.fillRect(x, y, xOf(last.start + last.size) - xOf(first.start), h / 2);
+  }
+
+  /** @param {DrawnBox | null} cursor the box that the keyboard is on */
+  function draw(cursor) {
+    layOut();
+    const height = Math.min(scroller.clientHeight, rows.length * BOX_HEIGHT);
+    const context = prepareCanvas(canvas, scroller.clientWidth, height);
+    const first = Math.max(0, Math.floor(scroller.scrollTop / BOX_HEIGHT) - 1);
+    const shown = rows.slice(first, first + height / BOX_HEIGHT + 3).flat();
+    const text = themeColor("text");
+    const style = { hatch: hatchPattern(context), text, matches: searchMatches(app) };
+    context.fillStyle = themeColor("border");
+    for (const box of shown) drawNarrowChildren(context, box);
+    for (const box of shown) drawBox(context, box, style);
+    if (!cursor) return;
+    const { x, y, w, h } = rectangleOf(cursor);
+    context.globalAlpha = 1;
+    context.strokeStyle = text;
+    context.lineWidth = 2;
+    context.strokeRect(x, y, w, h);
+  }
+
+  return {
+    draw,
+    legend: colors.legend,
+
+    /**
+     * Chooses what `draw` draws.
+     * @param {import("./flame-boxes.js").Boxes} newBoxes
+     * @param {DrawnBox} newZoomed
+     */
+    show(newBoxes, newZoomed) {
+      const newWidth = Math.max(1, scroller.clientWidth - 2 * FLAME_MARGIN);
+      if (newZoomed === zoomed && newWidth === width) return;
+      if (newZoomed !== zoomed) scroller.scrollTop = 0;
+      [boxes, zoomed, width] = [newBoxes, newZoomed, newWidth];
+      rows = lineageOf(zoomed)
+        .slice(-1 - SHOWN_ANCESTORS)
+        .map((box) => [box]);
+    },
+
+    /** @param {MouseEvent} event */
+    boxAt({ clientX, clientY }) {
+      const { left, top } = scroller.getBoundingClientRect();
+      const row = rows[Math.floor((clientY - top + scroller.scrollTop) / BOX_HEIGHT)] ?? [];
+      const x = clientX - left;
+      return row.find((box) => x >= xOf(box.start) && x < xOf(box.start + box.size));
+    },
+
+    /**
+     * The drawn boxes at a box's depth.
+     * @param {DrawnBox} box
+     */
+    rowAround: (box) => rows[rowOf(box)] ?? [],
+
+    /**
+     * Scrolls to a box, and returns its lower left corner in the window.
+     * @param {DrawnBox} box
+     */
+    reveal(box) {
+      const top = rowOf(box) * BOX_HEIGHT;
+      const least = top + BOX_HEIGHT - scroller.clientHeight;
+      scroller.scrollTop = Math.min(top, Math.max(least, scroller.scrollTop));
+      const frame = scroller.getBoundingClientRect();
+      const { x, y, h } = rectangleOf(box);
+      return { clientX: frame.left + x, clientY: frame.top + y + h / 2 };
+    },
+  };
+}

@@ -1,0 +1,104 @@
+// The keys that work everywhere, and the help that lists all keys.
+
+import { button, element, pagePart } from "./dom.js";
+import { switchTheme } from "./header.js";
+import { TAB_NAMES } from "./state.js";
+
+const KEY_HELP = {
+  Everywhere: [
+    ["1 2 3 4", "Flame graph, functions, source, addresses"],
+    ["/", "Search function names; in:NAME finds a module's functions"],
+    ["Esc", "Clear the search, then the zoom, then the selection"],
+    ["t", "Switch the theme"],
+    ["?", "This help"],
+  ],
+  "Flame graph": [
+    ["← ↑ ↓ →", "Move between boxes"],
+    ["Enter", "Zoom on the box, as a click does"],
+    ["Backspace Home", "Zoom out by one level, or all the way"],
+    ["i", "Invert: start from where the time is spent"],
+    ["b", "In a comparison, take the widths from before or after"],
+  ],
+  Functions: [
+    ["↑ ↓", "Choose a function"],
+    ["Enter", "Show its source"],
+  ],
+};
+
+/** @returns {() => void} which shows it */
+export function createHelp() {
+  const sections = Object.entries(KEY_HELP).flatMap(([title, entries]) => [
+    element("h3", {}, title),
+    element(
+      "dl",
+      {},
+      ...entries.flatMap(([keys, effect]) => [
+        element("dt", {}, ...keys.split(" ").map((key) => element("kbd", {}, key))),
+        element("dd", {}, effect),
+      ]),
+    ),
+  ]);
+  const dialog = element(
+    "dialog",
+    { "aria-label": "Help" },
+    element(
+      "p",
+      {},
+      "A box is as wide as the time spent in a function and all that it calls. Drag on the " +
+        "timeline to narrow every view. The page's address keeps the view, and Back undoes a step.",
+    ),
+    ...sections,
+  );
+  dialog.append(button("Close", () => dialog.close()));
+  document.body.append(dialog);
+  return () => dialog.showModal();
+}
+
+/**
+ * @param {App} app
+ * @param {() => void} showHelp
+ */
+export function listenForKeys(app, showHelp) {
+  function focusPanel() {
+    const target = pagePart(app.state.tab).querySelector('[tabindex="0"]');
+    if (target instanceof HTMLElement) target.focus();
+  }
+
+  function clearOneStep() {
+    const { search, zoom, tab } = app.state;
+    if (search) app.update({ search: "" });
+    else if (zoom.length > 0 && tab === "flame") app.update({ zoom: [] });
+    else app.update({ range: null, threads: [] });
+  }
+
+  /** @type {Record<string, (() => void) | undefined>} */
+  const keys = {
+    "/": () => pagePart("search").focus(),
+    "?": showHelp,
+    Escape: clearOneStep,
+    t: () => switchTheme(app),
+    i: () => app.update({ tab: "flame", isInverted: !app.state.isInverted, zoom: [] }),
+    b: () => app.data.base && app.update({ tab: "flame", isSizedByBase: !app.state.isSizedByBase }),
+  };
+  TAB_NAMES.forEach((tab, place) => {
+    keys[place + 1] = () => {
+      app.update({ tab });
+      focusPanel();
+    };
+  });
+
+  addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (document.querySelector("dialog[open]")) return;
+    if (target === pagePart("search") && (key === "Enter" || key === "Escape")) {
+      if (key === "Escape") app.update({ search: "" });
+      focusPanel();
+    } else if (target === document.body && key.startsWith("Arrow")) {
+      focusPanel();
+    } else if (keys[key] && !(target instanceof Element && target.matches("#search, select"))) {
+      event.preventDefault();
+      keys[key]();
+    }
+  });
+}

@@ -1,0 +1,57 @@
+// Puts the page together. This is the only module that does anything when it loads.
+
+import { createAddresses } from "./addresses.js";
+import { createApp } from "./app.js";
+import { createCallTree } from "./call-tree.js";
+import { shareFunctions } from "./comparison.js";
+import { pagePart } from "./dom.js";
+import { createFlame } from "./flame.js";
+import { createFunctionTable } from "./function-table.js";
+import { createHeader } from "./header.js";
+import { createHelp, listenForKeys } from "./keyboard.js";
+import { createSource } from "./source.js";
+import { TAB_NAMES } from "./state.js";
+import { createTimeline } from "./timeline.js";
+import { createToolbar } from "./toolbar.js";
+import { hideTooltip } from "./tooltip.js";
+
+const PANEL_MAKERS = {
+  flame: createFlame,
+  functions: createFunctionTable,
+  source: createSource,
+  addresses: createAddresses,
+};
+
+/** @param {PageData} data */
+function startPage(data) {
+  if (data.base) shareFunctions(data.profile, data.base);
+  document.title = `${data.title} – Stipple`;
+  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+  const app = createApp(data, render);
+  const weighTree = createCallTree(app);
+  const showHelp = createHelp();
+  const fixedPanels = [
+    createHeader(pagePart("header"), app, showHelp),
+    createToolbar(pagePart("toolbar"), app, weighTree),
+    createTimeline(pagePart("timeline"), app),
+  ];
+  /** @type {Partial<Record<ViewState["tab"], Panel>>} */
+  const tabPanels = {};
+
+  function render() {
+    const { tab, theme } = app.state;
+    const isDark = theme === "auto" ? prefersDark.matches : theme === "dark";
+    document.documentElement.dataset["theme"] = isDark ? "dark" : "light";
+    hideTooltip();
+    for (const name of TAB_NAMES) pagePart(name).hidden = name !== tab;
+    for (const panel of fixedPanels) panel.render();
+    (tabPanels[tab] ??= PANEL_MAKERS[tab](pagePart(tab), app, weighTree)).render();
+  }
+
+  render();
+  listenForKeys(app, showHelp);
+  prefersDark.addEventListener("change", render);
+  addEventListener("resize", render);
+}
+
+startPage(JSON.parse(pagePart("data").textContent ?? ""));
