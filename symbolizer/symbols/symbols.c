@@ -50,7 +50,7 @@ static void start(struct profile *profile, struct job *job, const struct search 
         g_ptr_array_set_size(notes, (gint)note_count);
     go_names_take(profile, binary, job->locations);
     const struct elf_file *file = dwarf_is_in(binary->debug) ? binary->debug : binary->code;
-    if (!dwarf_is_in(file))
+    if (!file || !dwarf_is_in(file))
         return;
     job->source = (struct dwarf_source){
         .file = file,

@@ -95,6 +95,21 @@ test_scripts_have_help_with_an_example() {
     done
 }
 
+test_bundled_scripts_work_through_links_to_an_installed_tree() {
+    local script
+    mkdir -p 'a prefix'/{bin,lib/stipple} links
+    cp "$ROOT"/scripts/stipple-* "$STIPPLE" 'a prefix/bin'
+    cp "$LIBRARY" 'a prefix/lib'
+    cp "$ROOT/scripts/common.sh" 'a prefix/lib/stipple'
+    ln -s "$PWD/a prefix"/bin/stipple-* links
+    for script in links/*; do
+        assert_status 0 "$script" --help
+        assert_matches '^Example' stdout
+    done
+    STIPPLE='' assert_status 0 links/stipple-compare --runs 1 --warmup 0 true true
+    assert_matches 'before, .* after' stdout
+}
+
 # Its make leaves $BUILD alone, as other tests are running what is there.
 quickstart() {
     bare_debian 0 ""
