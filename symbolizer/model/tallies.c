@@ -229,10 +229,9 @@ void tallying_free(struct tallying *tallying)
 
 guint tallying_row(struct tallying *tallying, const struct function *function)
 {
-    return (family_of(tallying, function->module) ? match_function(tallying, function)
-                                                  : entry_of(tallying, NULL, function->full_name,
-                                                             function->name, function->full_name))
-        ->row;
+    if (!family_of(tallying, function->module))
+        return entry_of(tallying, NULL, "", "[on no stack]", "")->row;
+    return match_function(tallying, function)->row;
 }
 
 GPtrArray *tallies_of(GPtrArray *const sides[SIDES], enum match match, struct account *account)

@@ -9,7 +9,7 @@
 
 #define EMBED(name, file)                                                                   \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection"); \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(viewer_html, "symbolizer/viewer/page.html");
 EMBED(viewer_style, VIEWER "/joined.css");
