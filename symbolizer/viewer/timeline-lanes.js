@@ -1,0 +1,142 @@
+// The timeline's lanes, as a tree: programs, their processes, their threads.
+
+import { selectWeights } from "./app.js";
+import { formatCount } from "./format.js";
+
+/**
+ * @typedef {object} Lane
+ * @property {string} name
+ * @property {string} detail tells it from others of its name
+ * @property {string} command
+ * @property {number[]} threads
+ * @property {Lane[]} children
+ * @property {number} start the time of its first moment
+ * @property {number} end the time of its last
+ * @property {number} weight in the whole run
+ * @property {boolean} isOpen
+ */
+
+/** @typedef {{lane: Lane, level: number, parent: Lane}} LaneRow */
+
+/**
+ * @template Item, Key
+ * @param {Item[]} items
+ * @param {(item: Item) => Key} keyOf
+ */
+function groupLanesBy(items, keyOf) {
+  /** @type {Map<Key, Item[]>} */
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups];
+}
+
+/**
+ * A lane for several. A level with only one member is left out.
+ * @param {Lane[]} members
+ * @param {Pick<Lane, "name" | "detail" | "command">} names
+ * @returns {Lane}
+ */
+function joinLanes(members, names) {
+  return {
+    ...names,
+    threads: members.flatMap((lane) => lane.threads),
+    children: members.length === 1 ? members[0].children : members,
+    start: members.reduce((first, lane) => Math.min(first, lane.start), Infinity),
+    end: members.reduce((last, lane) => Math.max(last, lane.end), -Infinity),
+    weight: members.reduce((sum, lane) => sum + lane.weight, 0),
+    isOpen: false,
+  };
+}
+
+/**
+ * The rows of `moments` that belong to each thread, in order of time.
+ * @param {ProfileData} profile
+ */
+export function momentsByThread({ threads, samples, moments }) {
+  const lists = threads.tid.map(() => /** @type {number[]} */ ([]));
+  moments.sample.forEach((sample, moment) => lists[samples.thread[sample]].push(moment));
+  return lists;
+}
+
+/**
+ * The lane of everything, whose descendants are the rest. Threads without samples have none.
+ * @param {ProfileData} profile
+ * @param {number[][]} threadMoments
+ */
+export function buildLanes({ processes, threads, samples, moments }, threadMoments) {
+  /** @type {Lane[]} */
+  const threadLanes = threadMoments.map((list, thread) => ({
+    name: threads.name[thread] || "thread",
+    detail: `TID ${threads.tid[thread]}`,
+    command: processes.command[threads.process[thread]],
+    threads: [thread],
+    children: [],
+    start: moments.time[list[0]] ?? Infinity,
+    end: moments.time[list[list.length - 1]] ?? -Infinity,
+    weight: 0,
+    isOpen: false,
+  }));
+  samples.thread.forEach((thread, sample) => {
+    threadLanes[thread].weight += samples.weight[sample];
+  });
+  const processLanes = groupLanesBy(
+    threadLanes.filter((lane) => lane.weight > 0),
+    (lane) => threads.process[lane.threads[0]],
+  ).map(([process, members]) =>
+    joinLanes(members, {
+      name: processes.program[process].replace(/^.*\/(?=.)/, "") || "process",
+      detail: `PID ${processes.pid[process]}`,
+      command: processes.command[process],
+    }),
+  );
+  const programLanes = groupLanesBy(processLanes, (lane) => lane.name).map(([name, members]) =>
+    members.length === 1
+      ? members[0]
+      : joinLanes(members, { name, detail: `× ${formatCount(members.length)}`, command: "" }),
+  );
+  const all = joinLanes(programLanes, { name: "All threads", detail: "", command: "" });
+  all.isOpen = true;
+  return all;
+}
+
+/**
+ * The lanes that show, from top to bottom.
+ * @param {Lane} all
+ * @param {[number, number] | null} zoomed lanes that lie outside it are left out
+ * @param {boolean} isByStart or else the heaviest come first
+ */
+export function listLanes(all, zoomed, isByStart) {
+  /** @type {LaneRow[]} */
+  const rows = [];
+  /**
+   * @param {Lane} parent
+   * @param {number} level
+   */
+  function addChildren(parent, level) {
+    const lanes = parent.children
+      .filter((lane) => !zoomed || (lane.end >= zoomed[0] && lane.start <= zoomed[1]))
+      .sort((a, b) => (isByStart && a.start - b.start) || b.weight - a.weight);
+    for (const lane of lanes) {
+      rows.push({ lane, level, parent });
+      if (lane.isOpen) addChildren(lane, level + 1);
+    }
+  }
+  addChildren(all, 1);
+  return rows;
+}
+
+/**
+ * Each thread's weight within the chosen range and activity, whichever threads are chosen.
+ * @param {ProfileData} profile
+ * @param {Readonly<ViewState>} state
+ */
+export function weighLaneThreads(profile, { range, activity }) {
+  const weights = new Float64Array(profile.threads.tid.length);
+  selectWeights(profile, { range, activity, threads: [] }).forEach((weight, sample) => {
+    weights[profile.samples.thread[sample]] += weight;
+  });
+  return weights;
+}

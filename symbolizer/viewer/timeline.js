@@ -1,0 +1,232 @@
+// The timeline: an overview and a lane for each process and thread, on which the user chooses
+// the time and the threads that every view shows.
+
+import { button, element, prepareCanvas } from "./dom.js";
+import { formatCount, formatDuration, formatShare, formatWeight } from "./format.js";
+import { rememberLast } from "./remember.js";
+import {
+  activityCeiling,
+  activityColors,
+  drawActivity,
+  drawTimeAxis,
+  formatTimelineTime,
+  markStacksWith,
+  measureActivity,
+} from "./timeline-activity.js";
+import { createTimeBrush } from "./timeline-brush.js";
+import { buildLanes, listLanes, momentsByThread, weighLaneThreads } from "./timeline-lanes.js";
+import { createLaneTree } from "./timeline-tree.js";
+import { hideTooltip, showTooltip } from "./tooltip.js";
+
+/** @typedef {import("./timeline-lanes.js").Lane} Lane */
+
+const TIMELINE_AXIS_HEIGHT = 16;
+const TIMELINE_OVERVIEW_HEIGHT = 28;
+const TIMELINE_SCROLLBAR_SPACE = 18;
+
+/**
+ * @param {string} kind
+ * @param {string} label
+ */
+function timelineKey(kind, label) {
+  return element("span", { class: `timeline-key clipped ${kind}` }, label);
+}
+
+/**
+ * What the colours mean, and how far the picture can be trusted.
+ * @param {App} app
+ */
+function timelineLegend({ data: { profile }, state }) {
+  const keys = [];
+  if (profile.moments.time.length === 0) {
+    return [element("span", {}, "This profile does not say when its samples were taken.")];
+  }
+  if (profile.areMomentsEstimated) {
+    const title = "The times of only a random part of the samples were kept.";
+    keys.push(element("span", { class: "warning", title }, "Lanes and ranges are estimates"));
+  }
+  keys.push(timelineKey("running", "running"));
+  if (profile.waits.length > 0) keys.push(timelineKey("waiting", "waiting"));
+  if (state.selected >= 0) {
+    keys.push(timelineKey("marked", `in ${profile.functions.name[state.selected]}`));
+  }
+  return keys;
+}
+
+/**
+ * @param {HTMLElement} root
+ * @param {App} app
+ * @returns {Panel}
+ */
+export function createTimeline(root, app) {
+  const { profile, unit } = app.data;
+  const hasMoments = profile.moments.time.length > 0;
+  const duration = Math.max(profile.durationMs, profile.moments.time.at(-1) ?? 0, 0.001);
+  const threadMoments = momentsByThread(profile);
+  const all = buildLanes(profile, threadMoments);
+  let scale = { start: 0, end: duration, width: 1 };
+  let colors = activityColors();
+  /** @type {ViewState["range"]} */
+  let zoomed = null;
+  let isByStart = false;
+  let isOpen = true;
+
+  const marks = rememberLast(() => markStacksWith(profile, app.state.selected));
+  const threadWeights = rememberLast(() => weighLaneThreads(profile, app.state));
+  /** Only lanes of many threads are slow to measure, so only those are kept. */
+  const measured = rememberLast(
+    () => /** @type {WeakMap<number[], ReturnType<typeof measureActivity>>} */ (new WeakMap()),
+  );
+
+  /** @param {number[]} threads */
+  function activityOf(threads) {
+    const known = measured(scale.start, scale.end, scale.width, app.state.selected);
+    const lists = threads.map((thread) => threadMoments[thread]);
+    const activity =
+      known.get(threads) ?? measureActivity(profile, lists, scale, marks(app.state.selected));
+    if (threads.length > 1) known.set(threads, activity);
+    return activity;
+  }
+
+  /** @param {Lane} lane */
+  function weightOf(lane) {
+    const weights = threadWeights(app.state.range, app.state.activity);
+    return lane.threads.reduce((sum, thread) => sum + weights[thread], 0);
+  }
+
+  /** @param {Lane} lane */
+  const shareOf = (lane) => formatShare(weightOf(lane), weightOf(all));
+
+  const lanes = createLaneTree(app, {
+    list: () => listLanes(all, zoomed, isByStart),
+    shareOf,
+    draw({ threads }, height, isFaded) {
+      const canvas = element("canvas", { "aria-hidden": "true" });
+      const activity = activityOf(threads);
+      const ceiling = activityCeiling(activity, threads.length);
+      const frame = { width: scale.width, height, ceiling, opacity: isFaded ? 0.25 : 1 };
+      drawActivity(prepareCanvas(canvas, scale.width, height), activity, frame, colors);
+      return canvas;
+    },
+  });
+
+  /** @param {() => void} change */
+  const thenRender = (change) => () => {
+    change();
+    render();
+  };
+  const fold = button("Timeline", () => {
+    isOpen = !isOpen;
+    app.update({});
+  });
+  fold.className = "timeline-fold";
+  const status = element("span", { role: "status" });
+  const [zoomIn, zoomOut, order] = [
+    () => (zoomed = app.state.range),
+    () => (zoomed = null),
+    () => (isByStart = !isByStart),
+  ].map((change) => button("", thenRender(change), { class: "link" }));
+  zoomIn.textContent = "Zoom in";
+  zoomOut.textContent = "Zoom out";
+  const clear = button("Clear", () => app.update({ range: null, threads: [] }), { class: "link" });
+  const legend = element("span", { class: "timeline-legend muted" });
+  const axis = element("canvas", { "aria-hidden": "true" });
+  const overview = element("canvas", { role: "img", "aria-label": "Busy threads over time" });
+  const ceilingLabel = element("small");
+  const allName = element("div", { class: "timeline-all" }, all.name, ceilingLabel);
+  const top = element("div", { class: "timeline-top" }, allName, element("div", {}, axis, overview));
+  const area = element("div", { class: "timeline-area" }, top, lanes.tree);
+  root.append(
+    element("div", { class: "bar" }, fold, status, clear, zoomIn, zoomOut, legend, order),
+    area,
+  );
+
+  /** @param {number} time */
+  const formatTime = (time) => formatTimelineTime(time, (scale.end - scale.start) / scale.width);
+
+  /** @param {ViewState["range"]} range */
+  function describeChoice(range) {
+    const count = app.state.threads.length;
+    const choices = [
+      range && `${range.map(formatTime).join(" to ")} (${formatDuration(range[1] - range[0])})`,
+      count > 0 && `${formatCount(count)} of ${formatCount(all.threads.length)} threads`,
+    ].filter(Boolean);
+    const hints = [
+      hasMoments && "Drag to choose a time.",
+      all.children.length > 0 && "Click a name to choose its threads.",
+    ].filter((hint) => hint && isOpen);
+    status.textContent = choices.join(", ") || hints.join(" ");
+    status.className = choices.length > 0 ? "" : "muted";
+  }
+
+  const brush = hasMoments ? createTimeBrush(area, app, () => scale, describeChoice) : null;
+
+  function drawOverview() {
+    const { width } = scale;
+    drawTimeAxis(prepareCanvas(axis, width, TIMELINE_AXIS_HEIGHT), scale, TIMELINE_AXIS_HEIGHT);
+    const context = prepareCanvas(overview, width, TIMELINE_OVERVIEW_HEIGHT);
+    const ceiling = activityCeiling(activityOf(all.threads), all.threads.length);
+    const frame = { width, height: TIMELINE_OVERVIEW_HEIGHT, ceiling, opacity: 1 };
+    const { threads } = app.state;
+    const opacity = threads.length > 0 ? 0.25 : 1;
+    drawActivity(context, activityOf(all.threads), { ...frame, opacity }, colors);
+    if (threads.length > 0) drawActivity(context, activityOf(threads), frame, colors);
+    ceilingLabel.textContent = `full height: ${ceiling} ${ceiling === 1 ? "thread" : "threads"}`;
+  }
+
+  /**
+   * @param {Lane} lane
+   * @param {PointerEvent} event
+   */
+  function describeLane(lane, event) {
+    const lines = [`${lane.name} ${lane.detail}`, lane.command];
+    const where = app.state.range ? "range" : "run";
+    lines.push(`${formatWeight(weightOf(lane), unit)}, ${shareOf(lane)} of the ${where}`);
+    if (!brush || !(event.target instanceof HTMLCanvasElement)) return lines;
+    const time = brush.timeAt(event);
+    const { running, waiting } = activityOf(lane.threads);
+    const part = (time - scale.start) / (scale.end - scale.start);
+    const column = Math.min(running.length - 1, Math.floor(part * running.length));
+    /** @param {Float64Array} levels */
+    const level = (levels) => Math.abs(levels[column]).toFixed(1);
+    const waits = profile.waits.length > 0 ? `, ${level(waiting)} waiting` : "";
+    return [...lines, `At ${formatTime(time)}: ${level(running)} threads running${waits}`];
+  }
+
+  area.addEventListener("pointermove", (event) => {
+    const lane = top.contains(/** @type {Node} */ (event.target)) ? all : lanes.laneAt(event);
+    if (lane && event.buttons === 0) showTooltip(event, describeLane(lane, event));
+    else hideTooltip();
+  });
+  area.addEventListener("pointerleave", hideTooltip);
+
+  function render() {
+    const { range, threads } = app.state;
+    // A zoom never hides a part of the range, which the browser's Back button can widen.
+    if (zoomed && (!range || range[0] < zoomed[0] || range[1] > zoomed[1])) zoomed = null;
+    const hasLanes = all.children.length > 0;
+    fold.ariaExpanded = String(isOpen);
+    area.hidden = !isOpen || !(hasMoments || hasLanes);
+    top.hidden = !hasMoments;
+    lanes.tree.hidden = !hasLanes;
+    clear.hidden = !range && threads.length === 0;
+    zoomIn.hidden = !isOpen || !range || String(range) === String(zoomed);
+    zoomOut.hidden = !isOpen || !zoomed;
+    order.hidden = !isOpen || !hasLanes || !hasMoments;
+    order.textContent = isByStart ? "Sort by share" : "Sort by start";
+    legend.replaceChildren(...(isOpen ? timelineLegend(app) : []));
+    if (!area.hidden) {
+      const [start, end] = zoomed ?? [0, duration];
+      const taken = parseFloat(getComputedStyle(root).getPropertyValue("--lane-names"));
+      const width = Math.max(50, root.clientWidth - taken - TIMELINE_SCROLLBAR_SPACE);
+      scale = { start, end, width };
+      colors = activityColors();
+      drawOverview();
+      lanes.render();
+      brush?.render();
+    }
+    describeChoice(range);
+  }
+
+  return { render };
+}
