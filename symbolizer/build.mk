@@ -1,14 +1,17 @@
 # The stipple command. All but main.c also goes into an archive, for the tests.
 
-SYMBOLIZER_PACKAGES := glib-2.0 libdw libelf jansson zlib libzstd liblzma libdebuginfod capstone
+SYMBOLIZER_PACKAGES := glib-2.0 libdw libelf jansson zlib libzstd liblzma libdebuginfod capstone \
+	libprotobuf-c
 SYMBOLIZER_HEADERS := csv.h libiberty/demangle.h
-SYMBOLIZER_CPPFLAGS = -Isymbolizer -iquote . \
+GENERATED := $(BUILD)/symbolizer/generated
+SYMBOLIZER_CPPFLAGS = -Isymbolizer -iquote . -isystem $(GENERATED) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(SYMBOLIZER_PACKAGES)))
 SYMBOLIZER_LIBS = $(shell pkg-config --libs $(SYMBOLIZER_PACKAGES)) -lcsv -liberty -lm
 
 # The command checks its flags with the library's own parser of settings.
 SYMBOLIZER_SOURCES := $(wildcard symbolizer/*/*.c)
-SYMBOLIZER_OBJECTS := $(SYMBOLIZER_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/preload/host/settings.o
+SYMBOLIZER_OBJECTS := $(SYMBOLIZER_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/preload/host/settings.o \
+	$(GENERATED)/pprof.pb-c.o
 SYMBOLIZER_ARCHIVE := $(BUILD)/symbolizer/symbolizer.a
 
 .PHONY: symbolizer-dependencies
@@ -17,12 +20,21 @@ symbolizer-dependencies:
 		pkg-config --exists $$package 2>/dev/null || echo $$package; done; \
 	for header in $(SYMBOLIZER_HEADERS); do \
 		$(CC) $(CPPFLAGS) -E -include $$header -xc /dev/null >/dev/null 2>&1 || echo $$header; \
-	done); [ -z "$$missing" ] || \
+	done; command -v protoc-c >/dev/null || echo protoc-c); [ -z "$$missing" ] || \
 	{ echo "Missing:" $$missing"; scripts/install-deps installs them." >&2; exit 1; }
 
 $(BUILD)/symbolizer/%.o: symbolizer/%.c | symbolizer-dependencies
 	@mkdir -p $(@D)
 	$(COMPILE) $(WARNINGS) $(SYMBOLIZER_CPPFLAGS) -c $< -o $@
+
+$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: symbolizer/export/%.proto | symbolizer-dependencies
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(GENERATED)/pprof.pb-c.o: $(GENERATED)/pprof.pb-c.c
+	$(COMPILE) $(SYMBOLIZER_CPPFLAGS) -c $< -o $@
+
+$(BUILD)/symbolizer/export/pprof.o lint-tidy: $(GENERATED)/pprof.pb-c.h
 
 # The viewer's modules are joined into one scope, main.js last, and page.c embeds them.
 VIEWER := $(BUILD)/symbolizer/viewer

@@ -3,6 +3,7 @@
 
 #include "commands/input.h"
 #include "export/formats.h"
+#include "export/frames.h"
 #include "export/output.h"
 #include "model/choice.h"
 #include "model/error.h"
@@ -11,8 +12,10 @@
 #include "preload/host/settings.h"
 #include "symbols/routines.h"
 
-static const struct format *const formats[] = {&folded_format,  &csv_format,  &llvm_format,
-                                               &autofdo_format, &bolt_format, &order_format};
+static const struct format *const formats[] = {
+    &folded_format,  &csv_format,       &pprof_format, &speedscope_format,
+    &firefox_format, &callgrind_format, &gmon_format,  &llvm_format,
+    &autofdo_format, &bolt_format,      &order_format};
 
 struct job {
     const struct format *format;
@@ -138,7 +141,8 @@ static bool export(char **argv, GError **error)
     int index = choice_find("format", format, names, error);
     if (index < 0)
         return false;
-    struct job job = {.format = formats[index], .options.full_names = input.full_names};
+    struct job job = {.format = formats[index],
+                      .options = {.full_names = input.full_names, .say = command_say}};
     /* Such a format keeps to the module's own code by itself, and may need its calls to others. */
     g_auto(GStrv) modules = job.format->is_of_one_module
                                 ? g_steal_pointer(&input.filter.values[CRITERION_MODULE])
@@ -155,6 +159,8 @@ static bool export(char **argv, GError **error)
         (job.format->needs_names ? input_load : input_load_unnamed)(&input, error);
     if (!profile)
         return false;
+    if (job.format->marks_waits)
+        frames_mark_waits(profile);
     job.profile = profile;
     job.search = &input.search;
     if (!granularity)
@@ -177,6 +183,7 @@ const struct command export_command = {
     .details =
         INPUT_HELP "Examples:\n"
                    "  stipple export --format folded | flamegraph.pl > flame.svg\n"
+                   "  stipple export --format pprof -o app.pb.gz && go tool pprof -top app.pb.gz\n"
                    "  stipple export --format csv --granularity 64 --module libc -o libc.csv",
     .main = export_main,
 };

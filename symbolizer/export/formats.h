@@ -12,6 +12,7 @@ struct export_options {
     const struct code *code;     /* of that module, as far as the format needs it; else NULL */
     uint64_t granularity;
     bool full_names;
+    void (*say)(const char *format, ...) G_GNUC_PRINTF(1, 2); /* tells the user */
 };
 
 enum code_need {
@@ -23,7 +24,8 @@ enum code_need {
 struct format {
     const char *name; /* also the suffix of its files */
     bool needs_names, is_of_one_module, has_granularity;
-    bool is_binary; /* so it is never written to a terminal */
+    bool is_binary;   /* so it is never written to a terminal */
+    bool marks_waits; /* it can tell waiting from running only by a frame */
     enum code_need needs_code;
     /* Fails, before it writes, if the format cannot hold the profile. The caller checks `out`. */
     bool (*write)(FILE *out, const struct profile *profile, const struct export_options *options,
@@ -31,6 +33,8 @@ struct format {
 };
 
 extern const struct format folded_format, csv_format;
+extern const struct format pprof_format, speedscope_format, firefox_format, callgrind_format,
+    gmon_format;
 extern const struct format llvm_format, autofdo_format, bolt_format, order_format;
 
 #endif
