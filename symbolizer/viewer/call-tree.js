@@ -79,7 +79,13 @@ function weighNodes({ parent }, nodeOfSample, weights) {
 export function createCallTree(app) {
   const { profile, base } = app.data;
   /** @type {CallTree} */
-  const tree = { parent: [-1], function: [-1], firstChild: [0], nextSibling: [0], isInlined: [false] };
+  const tree = {
+    parent: [-1],
+    function: [-1],
+    firstChild: [0],
+    nextSibling: [0],
+    isInlined: [false],
+  };
   const nodes = new Array(profile.functions.name.length);
   const ownNodes = growCallTree(tree, nodes, profile);
   const baseNodes = base ? growCallTree(tree, nodes, base) : [];

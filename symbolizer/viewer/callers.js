@@ -20,7 +20,12 @@ function neighbourList(app, title, weights, whole) {
     .sort((a, b) => weights[b] - weights[a]);
   const items = rows.slice(0, MOST_NEIGHBOURS).map((row) => {
     const time = element("span", { class: "muted" }, formatWeight(weights[row], app.data.unit));
-    const share = element("span", { class: "number share" }, formatShare(weights[row], whole), time);
+    const share = element(
+      "span",
+      { class: "number share" },
+      formatShare(weights[row], whole),
+      time,
+    );
     share.style.setProperty("--share", `${(100 * weights[row]) / whole}%`);
     const attributes = { class: "link", title: functions.fullName[row] };
     const link = button(functions.name[row], () => app.update({ selected: row }), attributes);
@@ -63,7 +68,11 @@ export function createCallers(root, app, weighTree) {
       element(
         "p",
         {},
-        element("span", { class: "muted" }, isGone && whole > 0 ? `${facts} before, none now` : facts),
+        element(
+          "span",
+          { class: "muted" },
+          isGone && whole > 0 ? `${facts} before, none now` : facts,
+        ),
         button("Source", () => app.update({ tab: "source" })),
       ),
       ...neighbourList(app, "Called by", sum(own, caller), whole),
@@ -74,7 +83,11 @@ export function createCallers(root, app, weighTree) {
   return {
     render() {
       const { selected } = app.state;
-      const hint = element("p", { class: "empty" }, "Choose a function to see its callers and callees.");
+      const hint = element(
+        "p",
+        { class: "empty" },
+        "Choose a function to see its callers and callees.",
+      );
       replaceKeepingFocus(root, selected < 0 ? [hint] : describe(selected));
     },
   };

@@ -4,6 +4,7 @@ import { themeColor } from "./colors.js";
 import { element, fitText, prepareCanvas } from "./dom.js";
 import { createFlameColors } from "./flame-colors.js";
 import { lineageOf, rowUnder } from "./flame-boxes.js";
+import { formatShare } from "./format.js";
 import { searchMatches } from "./search.js";
 
 /** @typedef {import("./flame-boxes.js").Box} DrawnBox */
@@ -11,10 +12,14 @@ import { searchMatches } from "./search.js";
 const BOX_HEIGHT = 19;
 const NARROWEST_BOX = 1;
 const NARROWEST_LABEL = 24;
+const NARROWEST_SHARE = 150;
+const SHARE_WIDTH = 52;
 const FLAME_MARGIN = 12;
 const SHOWN_ANCESTORS = 3;
 /** Rows are laid out this far below the window, so the scroll bar of a very deep graph grows. */
 const ROWS_AHEAD = 600;
+/** A box belongs to the trunk while it is at least this part of the whole. */
+const TRUNK_SHARE = 0.85;
 const BOX_INK = "#14171a";
 
 /** @param {CanvasRenderingContext2D} context */
@@ -22,7 +27,7 @@ function hatchPattern(context) {
   const tile = element("canvas", { width: "6", height: "6" });
   const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
   pen.fillStyle = "#ffffffb0";
-  for (let step = 0; step < 12; step++) pen.fillRect((step + (step > 5 ? 1 : 0)) % 6, 5 - (step % 6), 1, 1);
+  for (let step = 0; step < 6; step++) pen.fillRect(step, 5 - step, 2, 1);
   return /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat"));
 }
 
@@ -66,6 +71,14 @@ export function createFlameCanvas(scroller, app, nameOf) {
     extent.style.height = `${rows.length * BOX_HEIGHT}px`;
   }
 
+  /** A trunk that would fill most of the window is scrolled away, to where the graph branches. */
+  function scrollPastTrunk() {
+    layOut();
+    const trunk = rows.findIndex(([box]) => !box || box.size < TRUNK_SHARE * zoomed.size);
+    if (trunk > 0 && rows[trunk].length > 0 && trunk * BOX_HEIGHT > 0.6 * scroller.clientHeight)
+      scroller.scrollTop = (trunk - SHOWN_ANCESTORS) * BOX_HEIGHT;
+  }
+
   /**
    * @param {CanvasRenderingContext2D} context
    * @param {DrawnBox} box
@@ -87,7 +100,12 @@ export function createFlameCanvas(scroller, app, nameOf) {
     if (box.isInlined && w > 8) context.fill(new Path2D(`M${x} ${y}h4l-4 4z`));
     if (w < NARROWEST_LABEL) return;
     context.font = `${box.isInlined ? "italic " : ""}12px system-ui, sans-serif`;
-    context.fillText(fitText(context, nameOf(box), w - 7), x + 4, y + h / 2 + 1);
+    const label = fitText(context, nameOf(box), w - 7);
+    context.fillText(label, x + 4, y + h / 2 + 1);
+    if (w < NARROWEST_SHARE || context.measureText(label).width + SHARE_WIDTH > w - 7) return;
+    const share = formatShare(box.size, boxes.root.size);
+    context.globalAlpha = 0.7;
+    context.fillText(share, x + w - 4 - context.measureText(share).width, y + h / 2 + 1);
   }
 
   /**
@@ -136,11 +154,16 @@ export function createFlameCanvas(scroller, app, nameOf) {
     show(newBoxes, newZoomed) {
       const newWidth = Math.max(1, scroller.clientWidth - 2 * FLAME_MARGIN);
       if (newZoomed === zoomed && newWidth === width) return;
-      if (newZoomed !== zoomed) scroller.scrollTop = 0;
+      const isElsewhere =
+        newBoxes.isInverted !== boxes?.isInverted ||
+        newZoomed.depth !== zoomed.depth ||
+        newZoomed.function !== zoomed.function;
       [boxes, zoomed, width] = [newBoxes, newZoomed, newWidth];
       rows = lineageOf(zoomed)
         .slice(-1 - SHOWN_ANCESTORS)
         .map((box) => [box]);
+      if (isElsewhere) scroller.scrollTop = 0;
+      if (isElsewhere && !zoomed.parent && !boxes.isInverted) scrollPastTrunk();
     },
 
     /** @param {MouseEvent} event */

@@ -120,7 +120,7 @@ export function createFlameColors(app) {
     if (!isComparing(app) && ranked.length > named.length)
       entries.push(legendEntry(shadeColor(FLAME_COLORS.other, 0.5), "other modules"));
     if (modules.kind.includes("marker"))
-      entries.push(legendEntry(shadeColor(FLAME_COLORS.marker, 0), "lost or unknown"));
+      entries.push(legendEntry(shadeColor(FLAME_COLORS.marker, 0), "no known code"));
     if (hasInlines)
       entries.push(legendEntry(changeColor(0), element("i", {}, "inlined"), "inlined"));
     if (waits.length) entries.push(legendEntry(changeColor(0), "waiting", "hatched"));

@@ -49,7 +49,7 @@ function describeBox(app, { root, weighed, isInverted, side }, box) {
   const file = files[functions.file[row]]?.path.split("/").pop();
   const place = [
     modules.kind[functions.module[row]] === "marker"
-      ? "Not code: it stands for what could not be recorded"
+      ? "Not a function: it stands for time or callers that could not be sampled"
       : modules.name[functions.module[row]],
     file && functions.line[row] ? `${file}:${functions.line[row]}` : file,
     box.isInlined && "inlined",
@@ -95,9 +95,10 @@ export function createFlame(root, app, weighTree) {
   const onward = element(
     "span",
     { class: "onward" },
-    ...[/** @type {const} */ (["functions", "Callers and callees"]), /** @type {const} */ (["source", "Source"])].map(
-      ([tab, label]) => button(label, () => app.update({ tab, selected: zoomed.function })),
+    button("Callers and callees", () =>
+      app.update({ tab: "functions", selected: zoomed.function }),
     ),
+    button("Source", () => app.update({ tab: "source", selected: zoomed.function })),
   );
   const scroller = element("div", {
     class: "flame-graph",
@@ -187,7 +188,7 @@ export function createFlame(root, app, weighTree) {
     scroller.hidden = !empty.hidden;
     replaceKeepingFocus(crumbs, breadcrumbsOf(app, zoomed, zoomOn));
     replaceKeepingFocus(legend, view.legend());
-    view.show(boxes, zoomed);
+    if (zoomed.size > 0) view.show(boxes, zoomed);
     draw();
   }
 

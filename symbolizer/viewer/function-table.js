@@ -157,7 +157,8 @@ export function createFunctionTable(root, app, weighTree) {
       const next = column === sorted && !isReversed ? `-${column.key}` : column.key;
       const sorter = button(column.title, () => app.update({ sort: next }));
       const head = element("th", { scope: "col", class: `column-${column.key}` }, sorter);
-      if (column === sorted) head.setAttribute("aria-sort", isAscending ? "ascending" : "descending");
+      if (column === sorted)
+        head.setAttribute("aria-sort", isAscending ? "ascending" : "descending");
       return head;
     });
     replaceKeepingFocus(titles, heads);
@@ -179,7 +180,14 @@ export function createFunctionTable(root, app, weighTree) {
     if (event.target !== table || order.length === 0) return;
     const page = rowsPerPage();
     /** @type {Record<string, number | undefined>} */
-    const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity };
+    const steps = {
+      ArrowUp: -1,
+      ArrowDown: 1,
+      PageUp: -page,
+      PageDown: page,
+      Home: -Infinity,
+      End: Infinity,
+    };
     const step = steps[event.key];
     if (event.key === "Enter" && app.state.selected >= 0) app.update({ tab: "source" });
     if (step === undefined) return;

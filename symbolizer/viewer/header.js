@@ -18,7 +18,9 @@ function accountOf(label, { heading, notes }) {
 
 /** @param {App} app */
 export function switchTheme(app) {
-  app.update({ theme: THEME_NAMES[(THEME_NAMES.indexOf(app.state.theme) + 1) % THEME_NAMES.length] });
+  app.update({
+    theme: THEME_NAMES[(THEME_NAMES.indexOf(app.state.theme) + 1) % THEME_NAMES.length],
+  });
 }
 
 /**

@@ -52,6 +52,13 @@ function startPage(data) {
   listenForKeys(app, showHelp);
   prefersDark.addEventListener("change", render);
   addEventListener("resize", render);
+  // The timeline can be folded and resized, which leaves another height for the tabs.
+  const timeline = pagePart("timeline");
+  let timelineHeight = timeline.offsetHeight;
+  new ResizeObserver(() => {
+    if (timeline.offsetHeight !== timelineHeight) requestAnimationFrame(render);
+    timelineHeight = timeline.offsetHeight;
+  }).observe(timeline);
 }
 
 startPage(JSON.parse(pagePart("data").textContent ?? ""));

@@ -56,7 +56,10 @@ export function parseFragment(fragment, { profile, base }) {
     sort: oneOf([...sorts, ...sorts.map((key) => `-${key}`)], field("sort")),
     range: parseRange(field("range"), profile),
     threads: [...new Set(parseRows(field("threads"), profile.threads.name))],
-    activity: oneOf(profile.waits.length ? ["all", "running", "waiting"] : ["all"], field("activity")),
+    activity: oneOf(
+      profile.waits.length ? ["all", "running", "waiting"] : ["all"],
+      field("activity"),
+    ),
     module: parseRows(field("module"), profile.modules.name)[0] ?? -1,
     granularity:
       granularity >= 1 && granularity === 2 ** Math.min(52, Math.round(Math.log2(granularity)))

@@ -49,7 +49,8 @@ function describeSelection({ data, state: { range, threads }, total }) {
     threads.length > 1 && `${formatCount(threads.length)} threads`,
   ];
   const amount = formatWeight(total, data.unit);
-  const estimate = range && profile.areMomentsEstimated ? ", estimated from a part of the samples" : "";
+  const estimate =
+    range && profile.areMomentsEstimated ? ", estimated from a part of the samples" : "";
   const comparison = data.base ? ". Only whole runs are compared with the base." : "";
   return `Only ${parts.filter(Boolean).join(", ")}: ${amount}${estimate}${comparison}`;
 }
@@ -62,7 +63,9 @@ function describeSelection({ data, state: { range, threads }, total }) {
 function describeMatches(app, { tree, after, before }, matches) {
   /** @param {import("./call-tree.js").NodeWeights} weights */
   function shareIn({ total }) {
-    const [found] = sumOncePerStack(tree, total, 1, (node) => (matches[tree.function[node]] ? 0 : -1));
+    const [found] = sumOncePerStack(tree, total, 1, (node) =>
+      matches[tree.function[node]] ? 0 : -1,
+    );
     return `${formatShare(found, total[0])} (${formatWeight(found, app.data.unit)})`;
   }
   if (!matches.includes(true)) return "No match";
@@ -84,7 +87,9 @@ export function createToolbar(root, app, weighTree) {
   ]);
   activity.root.hidden = app.data.profile.waits.length === 0;
   const selectionText = element("span", { role: "status" });
-  const clear = button("Clear selection", () => app.update({ range: null, threads: [] }), { class: "link" });
+  const clear = button("Clear selection", () => app.update({ range: null, threads: [] }), {
+    class: "link",
+  });
   const selection = element("span", { class: "selection" }, selectionText, clear);
   const matched = element("span", { id: "matched", role: "status" });
   const search = element("input", {
