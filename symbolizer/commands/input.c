@@ -43,6 +43,8 @@ static bool parse(struct input *input, GOptionContext *options, char **argv, GEr
          "Look for binaries and debug files in DIR too", "DIR"},
         {"full-names", 0, 0, G_OPTION_ARG_NONE, &input->full_names,
          "Leave nothing out of function names", NULL},
+        {"no-inlines", 0, 0, G_OPTION_ARG_NONE, &input->no_inlines,
+         "Count inlined code toward the function that holds it", NULL},
         {0},
     };
     g_option_context_add_main_entries(options, shared, NULL);
@@ -88,6 +90,8 @@ struct profile *input_load_whole(const struct input *input, char *const *paths, 
     if (profile) {
         buckets_probe(profile);
         symbols_name(profile, &input->search);
+        if (input->no_inlines)
+            profile_drop_inlines(profile);
         buckets_rename(profile);
     }
     return profile;

@@ -16,7 +16,7 @@ struct input {
     char *binary;
     const char *replaced; /* a file that the command will replace, or NULL */
     struct search search;
-    gboolean full_names;
+    gboolean full_names, no_inlines;
     struct filter filter;
 };
 

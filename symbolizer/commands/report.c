@@ -21,7 +21,7 @@ static char **key_names(void)
 
 struct request {
     char *by, *limit, *callers;
-    gboolean as_json, as_csv, as_tree, is_inverted, hides_inlines;
+    gboolean as_json, as_csv, as_tree, is_inverted;
 };
 
 static bool choose_view(const struct request *request, const char *const *names,
@@ -42,17 +42,6 @@ static bool choose_view(const struct request *request, const char *const *names,
     return !request->limit || limit_parse(request->limit, &options->limit, error);
 }
 
-static void hide_inlines(struct profile *profile)
-{
-    for (guint i = 0; i < profile->locations->len; i++) {
-        struct location *location = profile->locations->pdata[i];
-        if (location->frame_count > 1) {
-            struct frame outermost = location->frames[location->frame_count - 1];
-            profile_name_location(profile, location, &outermost, 1);
-        }
-    }
-}
-
 static void print_csv(const struct profile *profile, const struct report_options *options)
 {
     for (guint i = 0; i < profile->account.notes->len; i++)
@@ -63,8 +52,6 @@ static void print_csv(const struct profile *profile, const struct report_options
 static bool print(const struct request *request, struct profile *profile,
                   struct report_options options, GError **error)
 {
-    if (request->hides_inlines)
-        hide_inlines(profile);
     if (options.key == key_named("line"))
         buckets_note_coarse(profile);
     g_autoptr(GHashTable) callees = NULL;
@@ -91,8 +78,6 @@ static bool report(struct request *request, char **argv, GError **error)
          "Show the tree from the hottest functions to their callers", NULL},
         {"callers", 0, 0, G_OPTION_ARG_FILENAME, &request->callers, "Show what calls FUNCTION",
          "FUNCTION"},
-        {"no-inlines", 0, 0, G_OPTION_ARG_NONE, &request->hides_inlines,
-         "Count inlined code as part of the function that holds it", NULL},
         {"limit", 'n', 0, G_OPTION_ARG_FILENAME, &request->limit,
          "Show N rows; 0 for all (default " G_STRINGIFY(DEFAULT_LIMIT) ", in JSON and CSV all)",
          "N"},

@@ -251,6 +251,16 @@ void profile_name_location(struct profile *profile, struct location *location,
     location->frame_count = count;
 }
 
+void profile_drop_inlines(struct profile *profile)
+{
+    for (guint i = 0; i < profile->locations->len; i++) {
+        struct location *location = profile->locations->pdata[i];
+        if (location->frame_count > 1)
+            profile_name_location(profile, location, &location->frames[location->frame_count - 1],
+                                  1);
+    }
+}
+
 struct process *profile_add_process(struct profile *profile, const struct process *like)
 {
     struct process *process = append(profile->processes, NULL, like, sizeof *like);

@@ -169,6 +169,9 @@ struct location *profile_marker(struct profile *profile, const char *name);
 void profile_name_location(struct profile *profile, struct location *location,
                            const struct frame *frames, guint count);
 
+/* Leaves each location only the function that really holds it. */
+void profile_drop_inlines(struct profile *profile);
+
 /* These always add a copy. */
 struct process *profile_add_process(struct profile *profile, const struct process *like);
 struct thread *profile_add_thread(struct profile *profile, const struct thread *like);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <sys/syscall.h>
 
 #include "thread_host.h"
 
@@ -24,12 +25,28 @@ static void alone(void)
     puts(unshare(CLONE_NEWUSER) == 0 ? "unshared" : strerror(errno));
 }
 
+static pid_t counter;
+
+static void await_pause(pid_t tid)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/syscall", tid);
+    for (long call = -1; call != SYS_pause; usleep(100)) {
+        FILE *file = fopen(path, "r");
+        CHECK(file);
+        if (fscanf(file, "%ld", &call) != 1)
+            call = -1;
+        fclose(file);
+    }
+}
+
 static void *counts_threads(void *expected)
 {
     for (double end = thread_cpu_ms() + 16; thread_cpu_ms() < end;) {
         churn(20000);
         CHECK(process_status("Threads:") == (long)expected);
     }
+    counter = gettid();
     sem_post(&counted);
     pause();
     return NULL;
@@ -38,10 +55,12 @@ static void *counts_threads(void *expected)
 /* One thread is busy at a time, and finds none but those that were started. */
 static void census(void)
 {
+    work(60); /* or this thread might get its perf event while another counts */
     sem_init(&counted, 0, 0);
     for (long count = 2; count < 22; count++) {
         start(counts_threads, (void *)count);
         CHECK(sem_wait(&counted) == 0);
+        await_pause(counter);
     }
 }
 

@@ -46,9 +46,14 @@ assert_lacks() {
     if [[ ! -r $2 ]] || grep -E -e "$1" "$2" >&2; then fail "'$1' should not be in $2"; fi
 }
 
-# share REGEX [PROFILE]: the percentage of time in folded stacks (root;...;leaf) that match.
+# folded [PROFILE]: its stacks (root;...;leaf COUNT), without the hosts' inlined ways to spend time.
+folded() {
+    stipple export --format folded "${1:-profile}" | sed -E 's/;spin([; ])/\1/; s/;churn( [0-9]+)$/\1/'
+}
+
+# share REGEX [PROFILE]: the percentage of time in folded stacks that match.
 share() {
-    stipple export --format folded "${2:-profile}" | PATTERN=$1 awk '
+    folded "${2:-profile}" | PATTERN=$1 awk '
         { count = $NF; sub(/ [0-9]+$/, ""); all += count; if ($0 ~ ENVIRON["PATTERN"]) hit += count }
         END { printf "%.2f\n", all ? 100 * hit / all : 0 }'
 }

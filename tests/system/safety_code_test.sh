@@ -19,7 +19,7 @@ run_both() {
 
 # assert_only LEAF STACK: every stack that matches LEAF matches STACK.
 assert_only() {
-    stipple export --format folded profile | sed 's/ [0-9]*$//' | grep -E -e "$1" >stacks
+    folded | sed 's/ [0-9]*$//' | grep -E -e "$1" >stacks
     if grep -vE -e "$2" stacks >&2; then fail "these stacks should match $2"; fi
 }
 

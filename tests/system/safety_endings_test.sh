@@ -11,7 +11,7 @@ assert_ending() {
     rm -rf profile
     assert_status "$1" "$HOSTS/ending_ways" "${@:2}"
     assert_status "$1" profile "$HOSTS/ending_ways" "${@:2}"
-    stipple export --format folded profile >stacks
+    folded >stacks
     local work
     for work in 'main;first_work' 'second;second_work'; do
         assert_between 40 "$(awk "/;${work}[; ]/"' { sum += $NF } END { print sum }' stacks)" 80 \
@@ -97,7 +97,7 @@ test_each_call_fails_in_turn_on_each_clock() {
     done <calls
     assert_matches 'running unprofiled' messages
     assert_lacks '^[^s]' messages
-    stipple report runs/*/*.stipple >printed 2>&1
+    stipple report --no-inlines runs/*/*.stipple >printed 2>&1
     assert_lacks "$UNREADABLE|Left out" printed
     assert_matches ' work' printed
 }

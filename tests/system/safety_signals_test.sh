@@ -16,7 +16,7 @@ behaves() {
 works_in() {
     behaves "${@:2}"
     assert_share 75 "$1" 100 || fail "in ${*:2}"
-    assert_between 80 "$(stipple export --format folded profile |
+    assert_between 80 "$(folded |
         awk '{ sum += $NF } END { print sum }')" 100000 "the milliseconds of ${*:2}"
 }
 
@@ -54,7 +54,7 @@ test_resetting_handlers_and_owning_sigprof_on_each_clock() {
 }
 
 test_a_handler_about_to_run_is_not_charged_on_each_clock() {
-    works_in ';main;shares_the_tick;work(;spin(;churn)?)?$' actions shares_the_tick
+    works_in ';main;shares_the_tick;work$' actions shares_the_tick
 }
 
 owns() {

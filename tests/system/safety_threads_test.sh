@@ -14,7 +14,7 @@ unchanged() {
 
 # assert_ms LOW REGEX HIGH: the milliseconds in folded stacks that match, at about 1 kHz.
 assert_ms() {
-    stipple export --format folded profile >stacks
+    folded >stacks
     assert_between "$1" "$(PATTERN=$2 awk '{ count = $NF; sub(/ [0-9]+$/, "") }
         $0 ~ ENVIRON["PATTERN"] { sum += count } END { print sum + 0 }' stacks)" "$3" "the time in $2" ||
         fail "$(cut -c 1-300 stacks | sed 20q)"

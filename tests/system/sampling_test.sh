@@ -112,7 +112,7 @@ test_low_rate_on_each_clock() {
 
 test_deep_stack_is_whole_on_each_clock() {
     profile "$HOSTS/shares" deep 400
-    stipple export --format folded profile >stacks
+    folded >stacks
     assert_equal "$(grep '^_start;.*;leaf ' stacks | grep -o 'descend;' | wc -l)" 400
 }
 

@@ -34,6 +34,7 @@ test_callers_sites_and_trees_follow_the_calls() {
 test_annotate_shows_own_and_inlined_lines() {
     profile_views
     assert_equal "$(reported '.rows[0] | "\(.name) \(.inlined)"')" "churn true"
+    assert_equal "$(reported 'any(.rows[]; .inlined)' --no-inlines profile)" false
     assert_status 0 stipple annotate burn profile
     assert_matches "% +$(line_of 'the inlined call') +churn\(\);" stdout
     assert_matches 'churn, inlined from .*src/views.cc' stdout
