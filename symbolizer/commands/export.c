@@ -22,9 +22,10 @@ struct job {
     struct profile *profile;
     const struct search *search;
     struct export_options options;
+    bool is_refused; /* the format could not hold the latest module, which spares the others */
 };
 
-static bool write_stream(const struct job *job, FILE *stream, GError **error)
+static bool write_stream(struct job *job, FILE *stream, GError **error)
 {
     struct export_options options = job->options;
     const GPtrArray *notes = job->profile->account.notes;
@@ -35,11 +36,13 @@ static bool write_stream(const struct job *job, FILE *stream, GError **error)
                                             job->format->needs_code == NEEDS_INSTRUCTIONS);
     for (; said < notes->len; said++)
         command_say("%s", (const char *)notes->pdata[said]);
-    return job->format->write(stream, job->profile, &options, error);
+    job->is_refused = !job->format->write(stream, job->profile, &options, error);
+    return !job->is_refused;
 }
 
-static bool write_file(const struct job *job, const char *path, GError **error)
+static bool write_file(struct job *job, const char *path, GError **error)
 {
+    job->is_refused = false;
     struct output output;
     if (!output_open(&output, path, error))
         return false;
@@ -71,13 +74,20 @@ static bool write_folder(struct job job, const char *folder, GError **error)
     if (only)
         g_ptr_array_add(modules, (gpointer)only);
     g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < modules->len; i++) {
+    for (guint i = 0, written = 0; i < modules->len; i++) {
         job.options.module = modules->pdata[i];
         g_autofree char *name = name_file(uses, job.options.module, job.format->name);
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (!write_file(&job, path, error))
+        g_autoptr(GError) failure = NULL;
+        if (write_file(&job, path, &failure)) {
+            command_say("wrote %s", path);
+            written++;
+        } else if (job.is_refused && (written || i + 1 < modules->len)) {
+            command_say("%s", failure->message);
+        } else {
+            g_propagate_error(error, g_steal_pointer(&failure));
             return false;
-        command_say("wrote %s", path);
+        }
     }
     return true;
 }

@@ -112,9 +112,11 @@ static void put_section(GByteArray *file, uint32_t tag, uint32_t count, const GB
 static bool write_autofdo(FILE *out, const struct profile *profile,
                           const struct export_options *options, GError **error)
 {
-    g_autoptr(Instance) root = instances_build(profile, options, &gcc, error);
-    if (!root)
+    g_autoptr(Instance) as_built = instances_build(profile, options, &gcc, error);
+    if (!as_built)
         return false;
+    /* GCC reads the profile before it does most of its inlining. */
+    g_autoptr(Instance) root = instances_outline(as_built);
     g_autoptr(GByteArray) names = g_byte_array_new(), functions = g_byte_array_new();
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
     struct writer writer = {names, functions, numbers};

@@ -66,6 +66,26 @@ static void *record_at(GTree *tree, struct site site, size_t size)
     return record;
 }
 
+static struct instance *instance_at(struct instance *caller, struct site site)
+{
+    return prepare(record_at(caller->inlined, site, sizeof *caller));
+}
+
+static struct position *position_at(struct instance *instance, struct site site)
+{
+    struct position *position = record_at(instance->positions, site, sizeof *position);
+    if (!position->targets)
+        position->targets = new_tree(g_free);
+    return position;
+}
+
+static void add_to_target(struct position *position, const struct target *call)
+{
+    struct target *target = record_at(position->targets, call->site, sizeof *target);
+    target->count += call->count;
+    target->is_indirect |= call->is_indirect;
+}
+
 static const struct function *outermost(const struct location *location)
 {
     return location->frames[location->frame_count - 1].function;
@@ -94,10 +114,8 @@ static void add_target(const struct builder *builder, struct position *position,
 {
     if (callee->module != builder->options->module || !is_declared(outermost(callee)))
         return;
-    struct site site = {.name = name_at(builder, callee)};
-    struct target *target = record_at(position->targets, site, sizeof *target);
-    target->count += call.count;
-    target->is_indirect |= call.is_indirect;
+    call.site.name = name_at(builder, callee);
+    add_to_target(position, &call);
 }
 
 /* Only stacks show where an indirect call went, so its count is split as its time was. */
@@ -138,7 +156,7 @@ static void add_run(const struct builder *builder, const struct run *run)
             break;
         if (depth)
             site.name = spell(builder, frame->function->symbol);
-        instance = prepare(record_at(instance->inlined, site, sizeof *instance));
+        instance = instance_at(instance, site);
         instance->time += run->time;
         if (!depth && run->is_entry)
             instance->entries += run->count;
@@ -147,9 +165,7 @@ static void add_run(const struct builder *builder, const struct run *run)
         site = (struct site){(frame->line - frame->function->line) & OFFSET_MASK,
                              builder->dialect->discriminator(frame->discriminator), ""};
     }
-    struct position *position = record_at(instance->positions, site, sizeof *position);
-    if (!position->targets)
-        position->targets = new_tree(g_free);
+    struct position *position = position_at(instance, site);
     position->count = MAX(position->count, run->count);
     add_targets(builder, position, run);
 }
@@ -179,4 +195,53 @@ struct instance *instances_build(const struct profile *profile,
         (void)FAIL(error, "no samples fell in %s; profile a longer run, or pick another --module",
                    options->module->name);
     return NULL;
+}
+
+static const void *first_of(GTree *tree)
+{
+    GTreeNode *node = g_tree_node_first(tree);
+    return node ? g_tree_node_key(node) : NULL;
+}
+
+/* An inlined instance is entered as often as its first line runs. */
+static uint64_t first_count(const struct instance *instance)
+{
+    for (;;) {
+        const struct position *position = first_of(instance->positions);
+        instance = first_of(instance->inlined);
+        if (!instance || (position && position->site.offset <= instance->site.offset))
+            return position ? position->count : 0;
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): MOST_INLINED bounds the depth
+static void merge(struct instance *into, const struct instance *from)
+{
+    into->time += from->time;
+    FOR_EACH_SITE (position, position, from->positions) {
+        struct position *sum = position_at(into, position->site);
+        sum->count += position->count;
+        FOR_EACH_SITE (target, target, position->targets)
+            add_to_target(sum, target);
+    }
+    FOR_EACH_SITE (instance, inlined, from->inlined)
+        merge(instance_at(into, inlined->site), inlined);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): MOST_INLINED bounds the depth
+static void outline(struct instance *root, const struct instance *instance, uint64_t entries)
+{
+    struct instance *function = instance_at(root, (struct site){.name = instance->site.name});
+    function->entries += entries;
+    merge(function, instance);
+    FOR_EACH_SITE (instance, inlined, instance->inlined)
+        outline(root, inlined, first_count(inlined));
+}
+
+struct instance *instances_outline(const struct instance *root)
+{
+    struct instance *copy = prepare(g_new0(struct instance, 1));
+    FOR_EACH_SITE (instance, function, root->inlined)
+        outline(copy, function, function->entries);
+    return copy;
 }

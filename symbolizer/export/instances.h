@@ -42,6 +42,10 @@ struct dialect {
 struct instance *instances_build(const struct profile *profile,
                                  const struct export_options *options,
                                  const struct dialect *dialect, GError **error);
+
+/* Returns a copy in which each inlined instance also adds to a function of its own. */
+struct instance *instances_outline(const struct instance *root);
+
 void instance_free(struct instance *instance);
 
 /* For g_autoptr(Instance). */
