@@ -7,6 +7,28 @@ const RUN_DEVIATION = 0.025;
 const NOISE_DEVIATIONS = 3;
 
 /**
+ * Where names cannot be matched, one pair holds many functions, and none of their names is right
+ * for it. Returns what `stipple diff` calls each such pair.
+ * @param {ProfileData[]} profiles
+ */
+function nameLumps(profiles) {
+  /** @type {Map<number, Set<string>>} */
+  const identities = new Map();
+  for (const { functions, modules } of profiles)
+    functions.pair.forEach((pair, row) => {
+      const [name, module] = [functions.fullName[row], modules.name[functions.module[row]]];
+      const identity = name.startsWith(`${module}+0x`) ? name.slice(module.length) : name;
+      identities.set(pair, (identities.get(pair) ?? new Set()).add(identity));
+    });
+  return [...identities]
+    .filter(([, names]) => names.size > 1)
+    .map(([pair, names]) => {
+      const isUnnamed = [...names].every((name) => name.startsWith("+0x"));
+      return { pair, name: isUnnamed ? "[unnamed code]" : "[whole module]" };
+    });
+}
+
+/**
  * Makes the frames of both profiles name rows of `profile.functions`, one for each pair.
  * Functions that only the base has are added there, with their modules.
  * @param {ProfileData} profile
@@ -14,6 +36,7 @@ const NOISE_DEVIATIONS = 3;
  */
 export function shareFunctions(profile, base) {
   const { functions, modules } = profile;
+  const lumps = nameLumps([profile, base]);
   const rowOfPair = new Map(functions.pair.map((pair, row) => [pair, row]));
   const moduleRows = base.modules.name.map((name, module) => {
     if (modules.name.includes(name)) return modules.name.indexOf(name);
@@ -22,7 +45,7 @@ export function shareFunctions(profile, base) {
     return modules.name.push(name) - 1;
   });
   const baseRows = base.functions.pair.map((pair, own) => {
-    const paired = pair < 0 ? undefined : rowOfPair.get(pair);
+    const paired = rowOfPair.get(pair);
     if (paired !== undefined) return paired;
     rowOfPair.set(pair, functions.name.length);
     functions.fullName.push(base.functions.fullName[own]);
@@ -33,9 +56,13 @@ export function shareFunctions(profile, base) {
     return functions.name.push(base.functions.name[own]) - 1;
   });
   base.frames.function = base.frames.function.map((own) => baseRows[own]);
-  profile.frames.function = profile.frames.function.map((own) =>
-    functions.pair[own] < 0 ? own : (rowOfPair.get(functions.pair[own]) ?? own),
-  );
+  /** @param {number} pair */
+  const rowOf = (pair) => /** @type {number} */ (rowOfPair.get(pair));
+  profile.frames.function = profile.frames.function.map((own) => rowOf(functions.pair[own]));
+  for (const { pair, name } of lumps) {
+    functions.name[rowOf(pair)] = functions.fullName[rowOf(pair)] = name;
+    functions.file[rowOf(pair)] = -1;
+  }
 }
 
 /**

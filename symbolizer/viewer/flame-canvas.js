@@ -1,6 +1,7 @@
 // Draws the boxes under a zoomed one. The canvas is only as large as the part that shows.
 
 import { themeColor } from "./colors.js";
+import { isComparing } from "./comparison.js";
 import { element, fitText, prepareCanvas } from "./dom.js";
 import { createFlameColors } from "./flame-colors.js";
 import { lineageOf, rowUnder } from "./flame-boxes.js";
@@ -17,10 +18,12 @@ const SHARE_WIDTH = 52;
 const FLAME_MARGIN = 12;
 const SHOWN_ANCESTORS = 3;
 /** Rows are laid out this far below the window, so the scroll bar of a very deep graph grows. */
-const ROWS_AHEAD = 600;
+const ROWS_AHEAD = 150;
 /** A box belongs to the trunk while it is at least this part of the whole. */
 const TRUNK_SHARE = 0.85;
 const BOX_INK = "#14171a";
+/** Far darker than every other colour of a box, so that thin matches stand out. */
+const MATCH_COLORS = { fill: "#a3289b", ink: "#ffffff" };
 
 /** @param {CanvasRenderingContext2D} context */
 function hatchPattern(context) {
@@ -87,8 +90,9 @@ export function createFlameCanvas(scroller, app, nameOf) {
   function drawBox(context, box, { hatch, text, matches }) {
     const { x, y, w, h } = rectangleOf(box);
     const isFaded = matches ? !matches[box.function] : box.depth < zoomed.depth;
-    context.globalAlpha = isFaded ? 0.25 : 1;
-    context.fillStyle = colors.colorOf(box, boxes.weighed.isNoise);
+    const isMarked = matches?.[box.function] && !isComparing(app);
+    context.globalAlpha = isFaded ? 0.35 : 1;
+    context.fillStyle = isMarked ? MATCH_COLORS.fill : colors.colorOf(box, boxes.weighed.isNoise);
     context.fillRect(x, y, w, h);
     if (box.waiting > 0 && boxes.side === "after") {
       const waiting = (w * box.waiting) / box.after;
@@ -96,7 +100,7 @@ export function createFlameCanvas(scroller, app, nameOf) {
       context.fillRect(x + w - waiting, y, waiting, h);
     }
     context.globalAlpha = isFaded ? 0.75 : 1;
-    context.fillStyle = isFaded ? text : BOX_INK;
+    context.fillStyle = isFaded ? text : isMarked ? MATCH_COLORS.ink : BOX_INK;
     if (box.isInlined && w > 8) context.fill(new Path2D(`M${x} ${y}h4l-4 4z`));
     if (w < NARROWEST_LABEL) return;
     context.font = `${box.isInlined ? "italic " : ""}12px system-ui, sans-serif`;

@@ -70,7 +70,7 @@ function breadcrumbsOf(app, zoomed, zoomOn) {
   const share = formatShare(zoomed.size, root.size);
   return [
     crumb(root),
-    ...(path.length > SHOWN_CRUMBS ? ["› …"] : []),
+    ...(path.length > SHOWN_CRUMBS ? ["› … "] : []),
     ...path.slice(-SHOWN_CRUMBS).flatMap((box) => ["›", crumb(box)]),
     element("span", { class: "number" }, `${formatWeight(zoomed.size, app.data.unit)} (${share})`),
   ];

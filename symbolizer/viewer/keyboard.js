@@ -19,6 +19,11 @@ const KEY_HELP = {
     ["i", "Invert: start from where the time is spent"],
     ["b", "In a comparison, take the widths from before or after"],
   ],
+  Timeline: [
+    ["↑ ↓ ← →", "Move through the threads, fold and unfold them"],
+    ["Enter", "Show only these threads"],
+    ["← →", "On a handle, move that end of the chosen time"],
+  ],
   Functions: [
     ["↑ ↓", "Choose a function"],
     ["Enter", "Show its source"],
@@ -49,7 +54,7 @@ export function createHelp() {
     ),
     ...sections,
   );
-  dialog.append(button("Close", () => dialog.close()));
+  dialog.prepend(button("Close", () => dialog.close()));
   document.body.append(dialog);
   return () => dialog.showModal();
 }
@@ -96,7 +101,10 @@ export function listenForKeys(app, showHelp) {
       focusPanel();
     } else if (target === document.body && key.startsWith("Arrow")) {
       focusPanel();
-    } else if (keys[key] && !(target instanceof Element && target.matches("#search, select"))) {
+    } else if (
+      keys[key] &&
+      !(target instanceof Element && target.matches("[type=search], select"))
+    ) {
       event.preventDefault();
       keys[key]();
     }
