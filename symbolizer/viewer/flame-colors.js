@@ -124,7 +124,7 @@ export function createFlameColors(app) {
     if (hasInlines)
       entries.push(legendEntry(changeColor(0), element("i", {}, "inlined"), "inlined"));
     if (waits.length) entries.push(legendEntry(changeColor(0), "waiting", "hatched"));
-    return entries;
+    return [...entries, legendEntry("var(--border)", "too narrow to draw", "low")];
   }
 
   return { colorOf, legend };
