@@ -121,5 +121,7 @@ export function functionsInBuckets({ locations, frames }, buckets, weights) {
     const owner = frames.function[outermost];
     sums.set(owner, (sums.get(owner) ?? 0) + weights[location]);
   }
-  return [...sums].map(([owner, weight]) => ({ owner, weight })).sort((a, b) => b.weight - a.weight);
+  return [...sums]
+    .map(([owner, weight]) => ({ owner, weight }))
+    .sort((a, b) => b.weight - a.weight);
 }

@@ -67,11 +67,12 @@ export function createBucketMap(source) {
     const { clientWidth: width, clientHeight: height, scrollTop } = map;
     content.style.height = `${rows.length * MAP_ROW_HEIGHT}px`;
     const context = prepareCanvas(canvas, width, Math.min(height, rows.length * MAP_ROW_HEIGHT));
-    const [text, muted, surface, accent] = /** @type {const} */ ([
+    const [text, muted, surface, accent, background] = /** @type {const} */ ([
       "text",
       "muted",
       "surface",
       "accent",
+      "background",
     ]).map(themeColor);
     const mono = `11px ${getComputedStyle(map).getPropertyValue("--mono")}`;
     const sans = context.font;
@@ -108,9 +109,11 @@ export function createBucketMap(source) {
         fillCell(columnOf(bucket), bucketColor(heat));
       }
       for (const bucket of buckets.filter((one) => one === current || source.isMarked(one))) {
-        context.strokeStyle = bucket === current ? text : accent;
-        context.lineWidth = 2;
-        context.strokeRect(left + columnOf(bucket) * cellWidth, 1, cellWidth - 1, MAP_ROW_HEIGHT - 3);
+        const x = left + columnOf(bucket) * cellWidth;
+        Object.assign(context, { strokeStyle: bucket === current ? text : accent, lineWidth: 2 });
+        context.strokeRect(x, 1, cellWidth - 1, MAP_ROW_HEIGHT - 3);
+        Object.assign(context, { strokeStyle: background, lineWidth: 1 });
+        context.strokeRect(x + 1.5, 2.5, cellWidth - 4, MAP_ROW_HEIGHT - 6);
       }
     }
 
@@ -156,7 +159,8 @@ export function createBucketMap(source) {
   function reveal(bucket) {
     content.style.height = `${source.layout().rows.length * MAP_ROW_HEIGHT}px`;
     const top = rowOf(bucket) * MAP_ROW_HEIGHT;
-    const isInView = top >= map.scrollTop && top + MAP_ROW_HEIGHT <= map.scrollTop + map.clientHeight;
+    const isInView =
+      top >= map.scrollTop && top + MAP_ROW_HEIGHT <= map.scrollTop + map.clientHeight;
     if (!isInView) map.scrollTop = top - map.clientHeight / 2;
   }
 

@@ -12,7 +12,9 @@ import {
 import { bucketColor, createBucketMap } from "./addresses-map.js";
 import { button, element } from "./dom.js";
 import { formatAddress, formatShare, formatWeight } from "./format.js";
+import { functionsAtLocation } from "./locations.js";
 import { rememberLast } from "./remember.js";
+import { searchMatches } from "./search.js";
 import { createShareList } from "./share-list.js";
 
 /** @typedef {import("./addresses-buckets.js").Bucket} Bucket */
@@ -29,7 +31,10 @@ function bucketLegend(least, most, total) {
   const stops = [0, 1, 2, 3].map((stop) => bucketColor(stop / 3)).join(", ");
   return [
     `${Number(((100 * least) / total).toPrecision(1))}%`,
-    element("span", { class: "address-scale", style: `background: linear-gradient(90deg, ${stops})` }),
+    element("span", {
+      class: "address-scale",
+      style: `background: linear-gradient(90deg, ${stops})`,
+    }),
     `${formatShare(most, total)} (logarithmic)`,
   ];
 }
@@ -94,7 +99,8 @@ export function createAddresses(root, app) {
   /** @param {Bucket} bucket */
   function moveCursorTo({ locations }) {
     const { weights } = weighed(app.weights);
-    cursor = profile.locations.address[locations.reduce((a, b) => (weights[b] > weights[a] ? b : a))];
+    cursor =
+      profile.locations.address[locations.reduce((a, b) => (weights[b] > weights[a] ? b : a))];
   }
 
   /** @param {Bucket | undefined} bucket */
@@ -109,7 +115,12 @@ export function createAddresses(root, app) {
     current,
     describe,
     pick,
-    isMarked: (bucket) => ownersOf([bucket]).some(({ owner }) => owner === app.state.selected),
+    isMarked({ locations }) {
+      const matches = searchMatches(app);
+      return locations
+        .flatMap((location) => functionsAtLocation(profile, location))
+        .some((held) => (matches ? matches[held] : held === app.state.selected));
+    },
     summarize({ buckets }) {
       const weight = buckets.reduce((sum, bucket) => sum + bucket.weight, 0);
       const [{ owner }, ...others] = ownersOf(buckets);
@@ -129,14 +140,14 @@ export function createAddresses(root, app) {
   modulePicker.addEventListener("change", () => app.update({ module: Number(modulePicker.value) }));
   const slider = element("input", { type: "range", max: String(Math.log2(LARGEST_BUCKET)) });
   slider.addEventListener("input", () => {
- wantsBytes = slider.valueAsNumber === 0;
- app.update({ granularity: 2 ** slider.valueAsNumber });
-});
+    wantsBytes = slider.valueAsNumber === 0;
+    app.update({ granularity: 2 ** slider.valueAsNumber });
+  });
   const size = element("span", { class: "address-size" });
   const fit = button("Fit", () => {
- wantsBytes = false;
- app.update({ granularity: 1 });
-});
+    wantsBytes = false;
+    app.update({ granularity: 1 });
+  });
   const legend = element("span", { class: "address-legend muted" });
   const hottestList = createShareList("Hottest buckets", (address) => pick(bucketHolding(address)));
   const details = element("div", { class: "address-details", role: "status" });
@@ -165,7 +176,7 @@ export function createAddresses(root, app) {
 
   function render() {
     const { granularity, finest, least, most, hottest } = layout();
-    const { selected } = app.state;
+    const { selected, search } = app.state;
     const bucket = current();
     fillModulePicker(app.weights, shownModule());
     slider.min = String(Math.log2(finest));
@@ -176,6 +187,10 @@ export function createAddresses(root, app) {
     empty.hidden = Boolean(bucket);
     if (!bucket) return;
     legend.replaceChildren(...bucketLegend(least, most, app.total));
+    if (search.trim() || selected >= 0) {
+      const label = search.trim() ? "found" : "selected function";
+      legend.prepend(element("span", { class: "address-key" }, label));
+    }
     const items = hottest.map((one) => ({
       key: one.address,
       name: formatAddress(one.address),
@@ -183,7 +198,9 @@ export function createAddresses(root, app) {
       weight: one.weight,
     }));
     hottestList.show(items, app.total, bucket.address);
-    details.replaceChildren(...describe(bucket).map((line) => element("div", { class: "clipped" }, line)));
+    details.replaceChildren(
+      ...describe(bucket).map((line) => element("div", { class: "clipped" }, line)),
+    );
     toSource.hidden = selected < 0;
     toSource.textContent = selected < 0 ? "" : `Source of ${functions.name[selected]}`;
     revealOnChange(layout(), bucket);

@@ -106,7 +106,9 @@ export function heatOfLines(profile, tree, isWanted) {
   }
   const count = functions.name.length;
   const calls = heatByKey(profile, tree, (frame, caller) =>
-    caller < 0 || lineOfFrame[caller] < 0 ? -1 : lineOfFrame[caller] * count + frames.function[frame],
+    caller < 0 || lineOfFrame[caller] < 0
+      ? -1
+      : lineOfFrame[caller] * count + frames.function[frame],
   );
   for (const [key, { total }] of [...calls].sort((a, b) => b[1].total - a[1].total)) {
     lines[Math.floor(key / count)].calls.push({ callee: key % count, total });

@@ -69,8 +69,7 @@ function listingWideRow(kind, ...content) {
  * @returns {{table: HTMLElement, rows: Map<LineHeat, HTMLElement>}}
  */
 export function makeSourceListing(app, lines, declaration) {
-  const mostSelf = Math.max(...lines.map((line) => line.self));
-  const mostTotal = Math.max(...lines.map((line) => line.total));
+  const most = Math.max(...lines.map((line) => line.total));
   /** @type {Map<LineHeat, HTMLElement>} */
   const rows = new Map();
 
@@ -83,8 +82,8 @@ export function makeSourceListing(app, lines, declaration) {
     const row = element(
       "tr",
       { class: heat ? "sampled" : "" },
-      listingHeatCell(app, heat?.self ?? 0, mostSelf),
-      listingHeatCell(app, heat?.total ?? 0, mostTotal),
+      listingHeatCell(app, heat?.self ?? 0, most),
+      listingHeatCell(app, heat?.total ?? 0, most),
       element("th", { scope: "row", class: "number" }, number > 0 ? String(number) : "?"),
       element("td", {}, element("code", {}, text), heat ? listingCalls(app, heat.calls) : ""),
     );

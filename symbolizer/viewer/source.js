@@ -4,6 +4,7 @@ import { isDarkTheme } from "./colors.js";
 import { button, element } from "./dom.js";
 import { formatCount, formatShare, formatWeight } from "./format.js";
 import { rememberLast } from "./remember.js";
+import { searchMatches } from "./search.js";
 import { createShareList } from "./share-list.js";
 import { heatByKey, heatOfLines, weighSourceStacks } from "./source-heat.js";
 import { LISTING_MOST_LINES, makeSourceListing } from "./source-listing.js";
@@ -45,7 +46,11 @@ export function createSource(root, app) {
 
   /** @param {number} key */
   function namesOf(key) {
-    if (!isByFile) return { name: functions.name[key], detail: modules.name[functions.module[key]] };
+    if (!isByFile) {
+      const module = functions.module[key];
+      const isMarker = modules.kind[module] === "marker";
+      return { name: functions.name[key], detail: isMarker ? "" : modules.name[module] };
+    }
     const { path } = files[key];
     const slash = path.lastIndexOf("/") + 1;
     return { name: path.slice(slash), detail: path.slice(0, slash) };
@@ -61,16 +66,15 @@ export function createSource(root, app) {
       render();
     }),
   );
-  const filter = element("input", { type: "search", placeholder: "Filter", "aria-label": "Filter" });
-  filter.addEventListener("input", render);
+  const order = element("span", { class: "muted" }, "by self share");
   const title = element("strong", { class: "clipped" });
-  const summary = element("span", { class: "muted source-summary" });
+  const summary = element("span", { class: "muted clipped source-summary" });
   const hotLabel = element("span", { class: "muted", role: "status" });
   const hotter = button("Hotter", () => goToHotLine(hotPlace - 1));
   const cooler = button("Cooler", () => goToHotLine(hotPlace + 1));
   const listing = element("div", { class: "source-listing", role: "region", tabindex: "0" });
   listing.ariaLabel = "Source lines";
-  const side = element("aside", {}, element("div", { class: "bar" }, ...kinds, filter), picker.list);
+  const side = element("aside", {}, element("div", { class: "bar" }, ...kinds, order), picker.list);
   const bar = element("div", { class: "bar" }, title, summary, hotLabel, hotter, cooler);
   root.append(element("div", { class: "split" }, side, element("div", {}, bar, listing)));
 
@@ -131,9 +135,14 @@ export function createSource(root, app) {
     lastSelected = app.state.selected;
     kinds.forEach((kind, index) => (kind.ariaPressed = String(isByFile === (index === 1))));
     const key = pickedKey();
-    const wanted = filter.value.trim().toLowerCase();
+    const matches = searchMatches(app);
+    const wanted = app.state.search.trim().toLowerCase();
     const items = ranking(app.weights, isByFile)
-      .filter(({ name, detail }) => !wanted || `${name} ${detail}`.toLowerCase().includes(wanted))
+      .filter(
+        (item) =>
+          !matches ||
+          (isByFile ? files[item.key].path.toLowerCase().includes(wanted) : matches[item.key]),
+      )
       .filter((item, place) => place < SOURCE_PICKER_ITEMS || item.key === key);
     picker.show(items, app.total, key);
     showLines(app.weights, isByFile, key, isDarkTheme());

@@ -1,6 +1,7 @@
 // How busy threads were over time: measured from the moments, and drawn.
 
 import { themeColor } from "./colors.js";
+import { functionsAtLocation } from "./locations.js";
 
 /**
  * A stretch of time, and the pixels that show it.
@@ -14,6 +15,7 @@ import { themeColor } from "./colors.js";
  */
 
 const ACTIVITY_COLUMN = 2;
+const ACTIVITY_SLACK_MS = 12;
 const AXIS_TICK_SPACE = 70;
 
 /**
@@ -22,8 +24,8 @@ const AXIS_TICK_SPACE = 70;
  * @param {number} wanted
  */
 export function markStacksWith({ stacks, locations, frames }, wanted) {
-  const holds = locations.firstFrame.map((first, location) =>
-    frames.function.slice(first, first + locations.frameCount[location]).includes(wanted),
+  const holds = locations.firstFrame.map((_, location) =>
+    functionsAtLocation({ locations, frames }, location).includes(wanted),
   );
   const marks = new Uint8Array(stacks.parent.length);
   stacks.parent.forEach((parent, stack) => {
@@ -48,9 +50,10 @@ function addActiveSpan(differences, from, to) {
 }
 
 /**
- * A moment's weight was spent just before its time, so a steady thread gives a steady level.
+ * A moment's weight was spent before its time, but not always just before: kernel time is paid
+ * at the next tick. A thread does one thing at a time, so its spans give way to later ones.
  * @param {ProfileData} profile
- * @param {number[][]} lists of moments
+ * @param {number[][]} lists of one thread's moments each
  * @param {TimeScale} scale
  * @param {Uint8Array} marks of stacks
  * @returns {Activity}
@@ -60,10 +63,16 @@ export function measureActivity({ samples, moments }, lists, { start, end, width
   const columnsPerMs = count / (end - start);
   const series = [0, 1, 2].map(() => new Float64Array(count + 2));
   for (const list of lists) {
-    for (const moment of list) {
-      const time = moments.time[moment] - start;
-      const from = Math.max(0, (time - moments.weight[moment] / 1e6) * columnsPerMs);
-      const to = Math.min(count, time * columnsPerMs);
+    let busyFrom = Infinity;
+    for (let place = list.length - 1; place >= 0; place--) {
+      const moment = list[place];
+      const time = moments.time[moment];
+      const length = moments.weight[moment] / 1e6;
+      const until = Math.min(time, busyFrom);
+      const earliest = time - 4 * length - ACTIVITY_SLACK_MS;
+      busyFrom = Math.min(until, Math.max(until - length, earliest));
+      const from = Math.max(0, (busyFrom - start) * columnsPerMs);
+      const to = Math.min(count, (until - start) * columnsPerMs);
       if (from >= to) continue;
       const sample = moments.sample[moment];
       addActiveSpan(series[samples.wait[sample] < 0 ? 0 : 1], from, to);
@@ -88,11 +97,12 @@ export function activityCeiling({ running, waiting }, threadCount) {
   return Math.max(1, Math.min(threadCount, Math.round(high + 0.2)));
 }
 
-export function activityColors() {
+/** @param {HTMLElement} timeline */
+export function activityColors(timeline) {
   return {
     running: themeColor("running"),
     waiting: themeColor("waiting"),
-    marked: themeColor("text"),
+    marked: getComputedStyle(timeline).getPropertyValue("--marked"),
   };
 }
 
@@ -126,7 +136,7 @@ export function drawActivity(context, activity, { width, height, ceiling, opacit
   const stacked = waiting.map((level, column) => (level < 1e-6 ? 0 : level + running[column]));
   fill(stacked, colors.waiting, 0.45);
   fill(running, colors.running, 1);
-  fill(marked, colors.marked, 0.7);
+  fill(marked, colors.marked, 1);
 }
 
 /**

@@ -18,6 +18,9 @@ import { formatCount } from "./format.js";
 
 /** @typedef {{lane: Lane, level: number, parent: Lane}} LaneRow */
 
+/** A longer list is sorted anew for each range, so that its busy lanes come into view. */
+const LANES_KEPT_IN_PLACE = 8;
+
 /**
  * @template Item, Key
  * @param {Item[]} items
@@ -49,6 +52,34 @@ function joinLanes(members, names) {
     weight: members.reduce((sum, lane) => sum + lane.weight, 0),
     isOpen: false,
   };
+}
+
+/**
+ * Adds to the name of each run of a program the rarest word of its command, such as the file that
+ * a compiler was given.
+ * @param {Lane[]} runs
+ */
+function tellLanesApart(runs) {
+  const commands = runs.map(({ command }) => new Set(command.split(" ")));
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const words of commands) {
+    for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
+  }
+  /** @param {string} word */
+  const countOf = (word) => counts.get(word) ?? 0;
+  /** @param {string} word options and absolute paths lose a tie, as tools make many of them */
+  const rankOf = (word) => countOf(word) + (/^[-/]/.test(word) ? 0.5 : 0);
+  return runs.map((lane, run) => {
+    const rarest = [...commands[run]].reduce((a, b) => (rankOf(b) < rankOf(a) ? b : a));
+    if (countOf(rarest) === runs.length) return lane;
+    return { ...lane, name: `${lane.name} ${laneBaseName(rarest)}` };
+  });
+}
+
+/** @param {string} path */
+function laneBaseName(path) {
+  return path.slice(path.lastIndexOf("/") + 1) || path;
 }
 
 /**
@@ -87,7 +118,7 @@ export function buildLanes({ processes, threads, samples, moments }, threadMomen
     (lane) => threads.process[lane.threads[0]],
   ).map(([process, members]) =>
     joinLanes(members, {
-      name: processes.program[process].replace(/^.*\/(?=.)/, "") || "process",
+      name: laneBaseName(processes.program[process]) || "process",
       detail: `PID ${processes.pid[process]}`,
       command: processes.command[process],
     }),
@@ -95,7 +126,11 @@ export function buildLanes({ processes, threads, samples, moments }, threadMomen
   const programLanes = groupLanesBy(processLanes, (lane) => lane.name).map(([name, members]) =>
     members.length === 1
       ? members[0]
-      : joinLanes(members, { name, detail: `× ${formatCount(members.length)}`, command: "" }),
+      : joinLanes(tellLanesApart(members), {
+          name,
+          detail: `× ${formatCount(members.length)}`,
+          command: "",
+        }),
   );
   const all = joinLanes(programLanes, { name: "All threads", detail: "", command: "" });
   all.isOpen = true;
@@ -106,9 +141,9 @@ export function buildLanes({ processes, threads, samples, moments }, threadMomen
  * The lanes that show, from top to bottom.
  * @param {Lane} all
  * @param {[number, number] | null} zoomed lanes that lie outside it are left out
- * @param {boolean} isByStart or else the heaviest come first
+ * @param {((lane: Lane) => number) | null} weightOf in the range; null sorts by start
  */
-export function listLanes(all, zoomed, isByStart) {
+export function listLanes(all, zoomed, weightOf) {
   /** @type {LaneRow[]} */
   const rows = [];
   /**
@@ -116,10 +151,12 @@ export function listLanes(all, zoomed, isByStart) {
    * @param {number} level
    */
   function addChildren(parent, level) {
-    const lanes = parent.children
+    const isLong = parent.children.length > LANES_KEPT_IN_PLACE;
+    const ranked = parent.children
       .filter((lane) => !zoomed || (lane.end >= zoomed[0] && lane.start <= zoomed[1]))
-      .sort((a, b) => (isByStart && a.start - b.start) || b.weight - a.weight);
-    for (const lane of lanes) {
+      .map((lane) => ({ lane, rank: weightOf ? (isLong ? -weightOf(lane) : 0) : lane.start }))
+      .sort((a, b) => a.rank - b.rank || b.lane.weight - a.lane.weight);
+    for (const { lane } of ranked) {
       rows.push({ lane, level, parent });
       if (lane.isOpen) addChildren(lane, level + 1);
     }

@@ -65,7 +65,7 @@ export function createTimeline(root, app) {
   const threadMoments = momentsByThread(profile);
   const all = buildLanes(profile, threadMoments);
   let scale = { start: 0, end: duration, width: 1 };
-  let colors = activityColors();
+  let colors = activityColors(root);
   /** @type {ViewState["range"]} */
   let zoomed = null;
   let isByStart = false;
@@ -98,7 +98,7 @@ export function createTimeline(root, app) {
   const shareOf = (lane) => formatShare(weightOf(lane), weightOf(all));
 
   const lanes = createLaneTree(app, {
-    list: () => listLanes(all, zoomed, isByStart),
+    list: () => listLanes(all, zoomed, isByStart ? null : weightOf),
     shareOf,
     draw({ threads }, height, isFaded) {
       const canvas = element("canvas", { "aria-hidden": "true" });
@@ -110,36 +110,39 @@ export function createTimeline(root, app) {
     },
   });
 
-  /** @param {() => void} change */
-  const thenRender = (change) => () => {
-    change();
-    render();
-  };
-  const fold = button("Timeline", () => {
-    isOpen = !isOpen;
-    app.update({});
-  });
-  fold.className = "timeline-fold";
+  /**
+   * A button for a choice that only the timeline keeps. It may change the room left for the tabs.
+   * @param {string} label
+   * @param {() => void} change
+   */
+  function control(label, change, kind = "link") {
+    const made = button(label, () => {
+      change();
+      app.update({});
+      if (made.hidden) (zoomOut.hidden ? zoomIn : zoomOut).focus();
+    });
+    made.className = kind;
+    return made;
+  }
+
+  const fold = control("Timeline", () => (isOpen = !isOpen), "timeline-fold");
+  const zoomIn = control("Zoom in", () => (zoomed = app.state.range));
+  const zoomOut = control("Zoom out", () => (zoomed = null));
+  const order = control("", () => (isByStart = !isByStart));
   const status = element("span", { role: "status" });
-  const [zoomIn, zoomOut, order] = [
-    () => (zoomed = app.state.range),
-    () => (zoomed = null),
-    () => (isByStart = !isByStart),
-  ].map((change) => button("", thenRender(change), { class: "link" }));
-  zoomIn.textContent = "Zoom in";
-  zoomOut.textContent = "Zoom out";
-  const clear = button("Clear", () => app.update({ range: null, threads: [] }), { class: "link" });
   const legend = element("span", { class: "timeline-legend muted" });
   const axis = element("canvas", { "aria-hidden": "true" });
   const overview = element("canvas", { role: "img", "aria-label": "Busy threads over time" });
   const ceilingLabel = element("small");
   const allName = element("div", { class: "timeline-all" }, all.name, ceilingLabel);
-  const top = element("div", { class: "timeline-top" }, allName, element("div", {}, axis, overview));
-  const area = element("div", { class: "timeline-area" }, top, lanes.tree);
-  root.append(
-    element("div", { class: "bar" }, fold, status, clear, zoomIn, zoomOut, legend, order),
-    area,
+  const top = element(
+    "div",
+    { class: "timeline-top" },
+    allName,
+    element("div", {}, axis, overview),
   );
+  const area = element("div", { class: "timeline-area" }, top, lanes.tree);
+  root.append(element("div", { class: "bar" }, fold, status, zoomIn, zoomOut, legend, order), area);
 
   /** @param {number} time */
   const formatTime = (time) => formatTimelineTime(time, (scale.end - scale.start) / scale.width);
@@ -179,10 +182,10 @@ export function createTimeline(root, app) {
    * @param {PointerEvent} event
    */
   function describeLane(lane, event) {
-    const lines = [`${lane.name} ${lane.detail}`, lane.command];
+    const lines = [`${lane.name} ${lane.detail}`];
     const where = app.state.range ? "range" : "run";
     lines.push(`${formatWeight(weightOf(lane), unit)}, ${shareOf(lane)} of the ${where}`);
-    if (!brush || !(event.target instanceof HTMLCanvasElement)) return lines;
+    if (!brush || !(event.target instanceof HTMLCanvasElement)) return [...lines, lane.command];
     const time = brush.timeAt(event);
     const { running, waiting } = activityOf(lane.threads);
     const part = (time - scale.start) / (scale.end - scale.start);
@@ -201,7 +204,7 @@ export function createTimeline(root, app) {
   area.addEventListener("pointerleave", hideTooltip);
 
   function render() {
-    const { range, threads } = app.state;
+    const { range } = app.state;
     // A zoom never hides a part of the range, which the browser's Back button can widen.
     if (zoomed && (!range || range[0] < zoomed[0] || range[1] > zoomed[1])) zoomed = null;
     const hasLanes = all.children.length > 0;
@@ -209,7 +212,6 @@ export function createTimeline(root, app) {
     area.hidden = !isOpen || !(hasMoments || hasLanes);
     top.hidden = !hasMoments;
     lanes.tree.hidden = !hasLanes;
-    clear.hidden = !range && threads.length === 0;
     zoomIn.hidden = !isOpen || !range || String(range) === String(zoomed);
     zoomOut.hidden = !isOpen || !zoomed;
     order.hidden = !isOpen || !hasLanes || !hasMoments;
@@ -220,7 +222,7 @@ export function createTimeline(root, app) {
       const taken = parseFloat(getComputedStyle(root).getPropertyValue("--lane-names"));
       const width = Math.max(50, root.clientWidth - taken - TIMELINE_SCROLLBAR_SPACE);
       scale = { start, end, width };
-      colors = activityColors();
+      colors = activityColors(root);
       drawOverview();
       lanes.render();
       brush?.render();
