@@ -1,5 +1,5 @@
-/* Wanders through sixteen functions at random for MS of CPU time, so that each sample adds about
- * a dozen nodes to the call tree: bushy MS */
+/* Wanders through sixteen functions at random for MS of CPU time, so that each sample adds
+ * nodes to the call tree: bushy MS */
 #include "../hosts/host.h"
 
 static void step(uint64_t path);
@@ -26,7 +26,7 @@ static void step(uint64_t path)
 int main(int count, char **arguments)
 {
     CHECK(count == 2);
-    uint64_t path = 1;
+    uint64_t path = (uint64_t)getpid();
     for (double end = strtod(arguments[1], NULL); thread_cpu_ms() < end;)
         for (int i = 0; i < 100; i++)
             step(path = path * 6364136223846793005 + 1442695040888963407);

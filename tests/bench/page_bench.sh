@@ -8,7 +8,10 @@ page_times() { node "$ROOT/tests/bench/page_times.mjs" "$@"; }
 # The boxes of the flame graph of ./folded.
 count_nodes() {
     awk -F';' '{ sub(/ [0-9]+$/, ""); node = 0
-                 for (i = 1; i <= NF; i++) node = (node, $i) in tree ? tree[node, $i] : tree[node, $i] = ++count }
+                 for (i = 1; i <= NF; i++) {
+                     if (!((node, $i) in tree)) tree[node, $i] = ++count
+                     node = tree[node, $i]
+                 } }
                END { print count + 0 }' folded
 }
 
@@ -28,7 +31,9 @@ bench_page() {
         times=$(page_times --speedscope "$PWD/load.js")
         note speedscope "$times"
     done
-    row "Drawing a page of $nodes nodes; speedscope, $(cell speedscope s)" "$(cell draw s)" "" "" "" \
-        "$(verdict "$(median draw)" '<=' 1 s); $(verdict "$(median draw) / $(median speedscope)" '<=' 1 "times speedscope")"
+    row "Drawing a page of $nodes nodes" "$(cell draw s)" "" "" "" \
+        "$(verdict "$(median draw)" '<=' 1 s)"
+    row "The same; speedscope, $(cell speedscope s)" "$(cell draw s)" "" "" "" \
+        "$(verdict "$(median draw) / $(median speedscope)" '<=' 1 times)"
     row "Zooming in it" "$(cell zoom ms)" "" "" "" "$(verdict "$(median zoom)" '<=' 100 ms)"
 }

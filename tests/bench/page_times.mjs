@@ -12,7 +12,8 @@ const afterFrame = () =>
 async function timeZoom(page, row) {
   const before = await fragmentOf(page);
   await page.evaluate(`window.zoomed = new Promise((done) => addEventListener("click",
-    ({ timeStamp }) => (${afterFrame})().then((now) => done(now - timeStamp)), { once: true })); 0`);
+    ({ timeStamp }) => (${afterFrame})().then((now) => done(now - timeStamp)),
+    { once: true })); 0`);
   await page.click("#flame canvas", { position: { x: 100, y: 10 + 19 * row } });
   const time = await page.evaluate("zoomed");
   if ((await fragmentOf(page)) === before) throw new Error("the click did not zoom");
@@ -36,5 +37,7 @@ async function timeSpeedscope(page, script) {
 }
 
 const [first, second] = process.argv.slice(2);
-const times = await withBrowser((page) => (second ? timeSpeedscope(page, second) : timePage(page, first)));
+const times = await withBrowser((page) =>
+  second ? timeSpeedscope(page, second) : timePage(page, first),
+);
 console.log(...times.map((time) => time / 1000));

@@ -20,7 +20,7 @@ export default [
           selector:
             "ImportDefaultSpecifier, ImportNamespaceSpecifier, ExportDefaultDeclaration, " +
             "ExportAllDeclaration, ExportSpecifier",
-          message: "The build joins the modules by dropping `import` and `export`; names must stay.",
+          message: "The build drops `import` and `export`, so names must stay as they are.",
         },
       ],
     },

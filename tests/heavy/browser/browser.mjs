@@ -60,7 +60,9 @@ export function assertShare(shown, expected, margin = 0.06) {
 export async function tableRows(page) {
   await openTab(page, "Functions");
   return page.getByRole("grid").evaluate((table) => {
-    const [titles, ...rows] = [...table.rows].map((row) => [...row.cells].map((cell) => cell.textContent));
+    const [titles, ...rows] = [...table.rows].map((row) =>
+      [...row.cells].map((cell) => cell.textContent),
+    );
     return rows.map((cells) => Object.fromEntries(cells.map((text, at) => [titles[at], text])));
   });
 }

@@ -1,6 +1,14 @@
 // Getting about in the page of `shares functions`: its address, the keyboard and the themes.
 import assert from "node:assert/strict";
-import { dragTimeline, fragmentOf, openTab, pressButton, reopen, TABS, textOf } from "./browser.mjs";
+import {
+  dragTimeline,
+  fragmentOf,
+  openTab,
+  pressButton,
+  reopen,
+  TABS,
+  textOf,
+} from "./browser.mjs";
 
 async function pressKeys(page, keys) {
   for (const key of keys.split(" ")) await page.keyboard.press(key);

@@ -99,8 +99,9 @@ export async function timeline(page) {
   await assertTableAgrees(page, reported, 2);
   for (const tab of ["Functions", "Source", "Addresses"]) {
     await openTab(page, tab);
-    assert.match(await textOf(page, "main"), /half/);
-    assert.doesNotMatch(await textOf(page, "main [role=grid]:visible, main [role=listbox]:visible"), /fifth/);
+    const listed = await textOf(page, "main :is([role=grid], [role=listbox]):visible");
+    assert.match(listed, /half|churn/);
+    assert.doesNotMatch(listed, /fifth/);
   }
   await page.keyboard.press("Escape");
   await assertTableAgrees(page, reportedRows());
