@@ -12,6 +12,7 @@ struct account {
     uint64_t sampled_ns;            /* the time that stacks stand for */
     uint64_t loading_ns;            /* the part of that which the kernel counted, not the samples */
     uint64_t lost_ns, lost_periods; /* the time that only markers stand for */
+    uint64_t waiting_ns;            /* that threads spent blocked; no part of the figures above */
     uint64_t signals;               /* samples taken */
     GPtrArray *notes;               /* sentences on what is missing or doubtful, and what to do */
     struct {

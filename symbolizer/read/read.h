@@ -2,13 +2,16 @@
 #ifndef STIPPLE_READ_H
 #define STIPPLE_READ_H
 
-#include "model/profile.h"
+#include "model/subset.h"
 
 struct read_options {
     const char *binary;                  /* the ELF file that bare histograms are of, or NULL */
     void (*on_newest)(const char *path); /* hears which one is read if none was named; or NULL */
     const char *replaced; /* a file that the caller will replace, so may not be left out; or NULL */
     bool skips_stored_names; /* for a caller that has no use for them */
+    /* Unless it is NULL, only the time spent in this period is read, and the account is of that.
+     * Adjacent periods add up. A recent one is exact, however long the run and full the file. */
+    const struct period *period;
 };
 
 /* Adds up the profiles at `paths`, which ends in NULL. None means the newest profile in the

@@ -1,0 +1,19 @@
+/* Pauses and resumes running programs, through their profile's files alone. */
+#ifndef STIPPLE_LAUNCH_CONTROL_H
+#define STIPPLE_LAUNCH_CONTROL_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct control_state {
+    guint running_processes;
+    bool is_paused;
+};
+
+/* `path` is a profile's folder, or a recording in it. */
+bool control_get(const char *path, struct control_state *state, GError **error);
+
+/* Holds for the whole tree, and for the processes that it starts later. */
+bool control_set_paused(const char *path, bool is_paused, GError **error);
+
+#endif
