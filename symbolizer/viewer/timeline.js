@@ -84,7 +84,7 @@ export function createTimeline(root, app) {
     const lists = threads.map((thread) => threadMoments[thread]);
     const activity =
       known.get(threads) ?? measureActivity(profile, lists, scale, marks(app.state.selected));
-    if (threads.length > 1) known.set(threads, activity);
+    if (threads.length > 1 || threads === all.threads) known.set(threads, activity);
     return activity;
   }
 

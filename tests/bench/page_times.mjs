@@ -37,7 +37,7 @@ async function timeSpeedscope(page, script) {
 }
 
 const [first, second] = process.argv.slice(2);
-const times = await withBrowser((page) =>
-  second ? timeSpeedscope(page, second) : timePage(page, first),
-);
+const times = second
+  ? await withBrowser((page) => timeSpeedscope(page, second), ["--enable-unsafe-swiftshader"])
+  : await withBrowser((page) => timePage(page, first));
 console.log(...times.map((time) => time / 1000));

@@ -6,10 +6,10 @@ import { chromium } from "playwright-core";
 export const TABS = ["Flame graph", "Functions", "Source", "Addresses"];
 
 /** Runs `work` on a new tab that has no network, and closes the browser. */
-export async function withBrowser(work) {
+export async function withBrowser(work, args = []) {
   const browser = await chromium.launch({
     executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
-    args: ["--enable-unsafe-swiftshader"],
+    args,
   });
   try {
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, offline: true });

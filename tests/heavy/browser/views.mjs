@@ -100,7 +100,7 @@ export async function timeline(page) {
   for (const tab of ["Functions", "Source", "Addresses"]) {
     await openTab(page, tab);
     const listed = await textOf(page, "main :is([role=grid], [role=listbox]):visible");
-    assert.match(listed, /half|churn/);
+    assert.match(listed, /half/);
     assert.doesNotMatch(listed, /fifth/);
   }
   await page.keyboard.press("Escape");
