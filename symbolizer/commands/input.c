@@ -29,7 +29,14 @@ static void add_filters(GOptionContext *options, struct filter *filter, GOptionF
                                     .arg_data = &filter->values[i],
                                     .description = criteria[i].help,
                                     .arg_description = criteria[i].operand};
+    const GOptionEntry activities[] = {
+        {"running", 0, flags, G_OPTION_ARG_NONE, &filter->running, "Only time on a CPU", NULL},
+        {"waiting", 0, flags, G_OPTION_ARG_NONE, &filter->waiting,
+         "Only time spent blocked, which 'run --wall' records", NULL},
+        {0},
+    };
     g_option_context_add_main_entries(options, entries, NULL);
+    g_option_context_add_main_entries(options, activities, NULL);
 }
 
 static bool parse(struct input *input, GOptionContext *options, char **argv, GError **error)

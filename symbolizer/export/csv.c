@@ -22,7 +22,7 @@ void csv_write_histogram(FILE *out, const struct profile *profile, const struct 
         const struct sample *sample = profile->samples->pdata[i];
         const struct location *leaf = sample->stack->locations[0];
         struct bucket bucket = {leaf->address & ~(granularity - 1), sample->weight.periods};
-        if (bucket.count && leaf->module == module &&
+        if (bucket.count && !sample->wait && leaf->module == module &&
             (!process || sample->thread->process == process))
             g_array_append_val(buckets, bucket);
     }

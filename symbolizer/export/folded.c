@@ -56,4 +56,5 @@ static bool write_folded(FILE *out, const struct profile *profile,
     return true;
 }
 
-const struct format folded_format = {.name = "folded", .needs_names = true, .write = write_folded};
+const struct format folded_format = {
+    .name = "folded", .needs_names = true, .marks_waits = true, .write = write_folded};

@@ -22,7 +22,7 @@ void frames_mark_waits(struct profile *profile)
         if (!sample->wait)
             continue;
         guint depth = sample->stack->depth;
-        g_autofree char *name = g_strdup_printf("[waiting: %s]", sample->wait);
+        g_autofree char *name = g_strdup_printf("[wait: %s]", sample->wait);
         g_autofree struct location **locations = g_new(struct location *, depth + 1);
         locations[0] = profile_marker(profile, name);
         memcpy(locations + 1, sample->stack->locations, depth * sizeof(struct location *));

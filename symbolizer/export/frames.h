@@ -10,7 +10,7 @@ void frames_of(const struct stack *stack, GPtrArray *frames);
 /* A frame's line if it is in its function's file, which is all that these formats name; else 0. */
 uint32_t frame_own_line(const struct frame *frame);
 
-/* Ends each waiting sample's stack in a marker like "[waiting: read]". No sample may be added to
+/* Ends each waiting sample's stack in a marker like "[wait: read]". No sample may be added to
  * the profile afterwards. */
 void frames_mark_waits(struct profile *profile);
 

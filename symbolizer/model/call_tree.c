@@ -95,8 +95,11 @@ static void add_sample(struct builder *builder, const struct sample *sample)
         const struct step *step = &builder->path[i];
         node = child_of(builder, node, step->function);
         weight_add(&node->total, sample->weight);
-        if (i == self && step->function == innermost)
+        waits_add_total(&node->waits, sample);
+        if (i == self && step->function == innermost) {
             weight_add(&node->self, sample->weight);
+            waits_add_self(&node->waits, sample);
+        }
         node->is_inlined &= step->is_inlined;
         node->is_recursive |= step->is_recursive;
     }
@@ -126,9 +129,15 @@ static void link_in_order(const struct profile *profile, GPtrArray *nodes)
     }
 }
 
+static void free_node(gpointer node)
+{
+    waits_clear(&((struct call_node *)node)->waits);
+    g_free(node);
+}
+
 GPtrArray *call_tree_new(const struct profile *profile, const struct call_tree_options *options)
 {
-    GPtrArray *nodes = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *nodes = g_ptr_array_new_with_free_func(free_node);
     g_ptr_array_add(nodes, g_new0(struct call_node, 1));
     g_autoptr(GHashTable) by_parent = g_hash_table_new(hash_node, equal_nodes);
     g_autofree guint *positions = g_new0(guint, profile->functions->len);

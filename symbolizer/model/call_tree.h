@@ -2,7 +2,7 @@
 #ifndef STIPPLE_CALL_TREE_H
 #define STIPPLE_CALL_TREE_H
 
-#include "model/profile.h"
+#include "model/waits.h"
 
 struct call_node {
     guint index, depth;
@@ -10,8 +10,9 @@ struct call_node {
     struct call_node *parent, *first_child, *next_sibling; /* the heaviest child comes first */
     struct weight total;                                   /* of the stacks that pass through */
     struct weight self; /* of those whose innermost frame it is */
-    bool is_inlined;    /* in all of them */
-    bool is_recursive;  /* calls were folded into it */
+    struct waits waits;
+    bool is_inlined;   /* in all of them */
+    bool is_recursive; /* calls were folded into it */
 };
 
 struct call_tree_options {

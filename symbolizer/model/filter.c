@@ -5,6 +5,7 @@
 
 #include "model/error.h"
 #include "model/subset.h"
+#include "model/waits.h"
 
 #define ALL_TIME ((struct period){0, UINT64_MAX})
 #define LONGEST_NS 4e18 /* which can be added to a date */
@@ -22,12 +23,17 @@ static bool has_range(const struct filter *filter)
     return filter->from || filter->to;
 }
 
+static bool picks_activity(const struct filter *filter)
+{
+    return !filter->running != !filter->waiting;
+}
+
 bool filter_is_set(const struct filter *filter)
 {
     for (guint i = 0; i < CRITERIA; i++)
         if (filter->values[i])
             return true;
-    return has_range(filter);
+    return has_range(filter) || picks_activity(filter);
 }
 
 /* Leaves `ns` alone if `typed` is NULL. */
@@ -130,10 +136,22 @@ static void sieve(const struct profile *profile, const struct criterion *criteri
             weights[i] = (struct weight){0};
 }
 
+static void sieve_activity(const struct profile *profile, bool keeps_waits, struct weight *weights,
+                           GError **miss)
+{
+    for (guint i = 0; i < profile->samples->len; i++)
+        if ((((const struct sample *)profile->samples->pdata[i])->wait != NULL) != keeps_waits)
+            weights[i] = (struct weight){0};
+    if (keeps_waits && !*miss && !profile_has_waits(profile))
+        (void)FAIL(miss, "the profile has no waiting time; 'stipple run --wall' records it");
+}
+
 /* Like "function parse or print, thread main, from 1s". */
 static char *describe(const struct filter *filter)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    if (picks_activity(filter))
+        g_ptr_array_add(parts, g_strdup(filter->waiting ? "waiting time" : "running time"));
     for (guint i = 0; i < CRITERIA; i++)
         if (filter->values[i]) {
             g_autofree char *values = g_strjoinv(" or ", filter->values[i]);
@@ -214,6 +232,8 @@ struct profile *filter_apply(const struct filter *filter, const struct profile *
     for (guint i = 0; i < CRITERIA; i++)
         if (filter->values[i])
             sieve(whole, &criteria[i], filter->values[i], weights, miss);
+    if (picks_activity(filter))
+        sieve_activity(whole, filter->waiting, weights, miss);
     struct profile *part = subset_of(whole, weights, period);
     g_autofree char *description = describe(filter);
     account_for(part, whole, description);

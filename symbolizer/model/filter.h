@@ -8,6 +8,7 @@
 /* All is as it was typed, or NULL. A sample must meet one value of each criterion. */
 struct filter {
     char **values[CRITERIA];
+    gboolean running, waiting; /* both, like neither, keep all */
     char *from, *to; /* durations since the profile's start */
 };
 

@@ -211,6 +211,16 @@ static char *name_process(const struct place *place, G_GNUC_UNUSED bool full_nam
     return name_or_unnamed(get_program(place));
 }
 
+static struct identity identify_wait(const struct place *place)
+{
+    return (struct identity){.object = place->sample->wait};
+}
+
+static char *name_wait(const struct place *place, G_GNUC_UNUSED bool full_names)
+{
+    return g_strdup(place->sample->wait ? place->sample->wait : "[running]");
+}
+
 const struct key keys[] = {
     {
         .name = "function",
@@ -278,6 +288,12 @@ const struct key keys[] = {
         .name_row = name_process,
         .columns = {&pid_field, &command_field},
         .details = {&parent_pid_field, &host_field},
+    },
+    {
+        .name = "wait",
+        .plural = "waits",
+        .identify = identify_wait,
+        .name_row = name_wait,
     },
     {0},
 };

@@ -19,7 +19,8 @@ GPtrArray *modules_sampled(const struct profile *profile)
     g_autofree uint64_t *periods = g_new0(uint64_t, profile->modules->len);
     for (guint i = 0; i < profile->samples->len; i++) {
         const struct sample *sample = profile->samples->pdata[i];
-        periods[sample->stack->locations[0]->module->index] += sample->weight.periods;
+        if (!sample->wait)
+            periods[sample->stack->locations[0]->module->index] += sample->weight.periods;
     }
     GPtrArray *sampled = g_ptr_array_new();
     for (guint i = 0; i < profile->modules->len; i++) {

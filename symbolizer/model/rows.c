@@ -34,6 +34,7 @@ gboolean identity_equal(gconstpointer left, gconstpointer right)
 static void free_row(gpointer pointer)
 {
     struct row *row = pointer;
+    waits_clear(&row->waits);
     g_free(row->name);
     g_free(row);
 }
@@ -84,6 +85,19 @@ static bool is_inlined(const struct key *key, const struct place *place)
                             : place->frame != &location->frames[location->frame_count - 1];
 }
 
+static void count_in_row(struct row *row, const struct sample *sample, bool is_self)
+{
+    if (is_self) {
+        weight_add(&row->self, sample->weight);
+        waits_add_self(&row->waits, sample);
+    }
+    if (row->last_counted != sample) {
+        weight_add(&row->total, sample->weight);
+        waits_add_total(&row->waits, sample);
+    }
+    row->last_counted = sample;
+}
+
 static void count_sample(struct grouping *grouping, const struct sample *sample)
 {
     const struct key *key = grouping->key;
@@ -97,11 +111,7 @@ static void count_sample(struct grouping *grouping, const struct sample *sample)
             if (!is_selected(&grouping->selection, &place))
                 continue;
             struct row *row = (key->has_callers ? frame_row : row_at)(grouping, &place);
-            if (level == self_level)
-                weight_add(&row->self, sample->weight);
-            if (row->last_counted != sample)
-                weight_add(&row->total, sample->weight);
-            row->last_counted = sample;
+            count_in_row(row, sample, level == self_level);
             row->is_inlined = row->is_inlined && is_inlined(key, &place);
             if (!key->has_callers)
                 return;

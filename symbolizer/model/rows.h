@@ -3,6 +3,7 @@
 #define STIPPLE_ROWS_H
 
 #include "model/keys.h"
+#include "model/waits.h"
 
 struct row {
     struct identity identity;
@@ -10,7 +11,8 @@ struct row {
     char *name;          /* not escaped */
     struct weight self;  /* of the samples whose innermost frame is here */
     struct weight total; /* of those with any frame here; recursion counts once */
-    bool is_inlined;     /* wherever it was seen */
+    struct waits waits;
+    bool is_inlined; /* wherever it was seen */
     const struct sample *last_counted;
 };
 

@@ -52,6 +52,8 @@ static void describe_time(GString *line, const struct profile *profile)
     if (account->sampled_ns > account->loading_ns)
         g_string_append_printf(line, ", %.0f Hz", achieved_rate(account));
     g_string_append(line, ", ");
+    if (account->waiting_ns)
+        g_string_append_printf(line, "%s waiting, ", duration_of(account->waiting_ns).text);
     append_count(line, profile->threads->len, "thread", "threads");
     if (profile->processes->len > 1)
         g_string_append_printf(line, " in %u processes", profile->processes->len);
@@ -140,5 +142,7 @@ json_t *heading_json(const struct profile *profile)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
         json_object_set_new(heading, members[i].name, members[i].value);
+    if (account->waiting_ns)
+        json_object_set_new(heading, "waiting_seconds", json_of_time(profile, account->waiting_ns));
     return heading;
 }

@@ -82,21 +82,15 @@ static bool has_totals(const struct report *report)
            !report->profile->account.has_no_clock;
 }
 
-static enum column_kind kind_of(const struct field *field)
-{
-    return field->number ? COLUMN_NUMBER : field->is_long ? COLUMN_BRIEF : COLUMN_TEXT;
-}
-
 static void add_columns(struct table *table, const struct report *report)
 {
     shares_add_columns(table, &report->shares, "self");
     if (has_totals(report))
         shares_add_columns(table, &report->shares, "total");
     bool is_caller = report->options->callees && report->key == keys;
-    table_add_column(table, is_caller ? "caller" : report->key->name, COLUMN_TEXT);
+    shares_add_name_columns(table, &report->shares, is_caller ? "caller" : report->key->name);
     if (!report->is_narrow)
-        for (const struct field *const *field = report->key->columns; *field; field++)
-            table_add_column(table, (*field)->name, kind_of(*field));
+        shares_add_key_columns(table, report->key);
     if (report->has_lines)
         table_add_column(table, "hottest line", COLUMN_TEXT);
 }
@@ -108,16 +102,6 @@ static void add_weights(struct table *table, const struct report *report, const 
         shares_add_cells(table, &report->shares, row->total);
 }
 
-static void add_field(struct table *table, const struct field *field, const struct place *place)
-{
-    if (field->number) {
-        table_add_cell(table, "%" PRId64, field->number(place));
-    } else {
-        const char *text = field->text(place);
-        table_add_cell(table, "%s", text ? text : "");
-    }
-}
-
 /* Sums the self of rows that are not shown. Their totals may overlap. */
 static void add_rest(struct table *table, const struct report *report, struct weight self,
                      const struct key *key, guint count)
@@ -127,8 +111,9 @@ static void add_rest(struct table *table, const struct report *report, struct we
         table_add_cell(table, "%s", "");
         table_add_cell(table, "%s", "");
     }
-    table_add_cell(table, "%s(%u more %s)", key == &edge_key ? "  -> " : "", count,
-                   count == 1 ? key->name : key->plural);
+    shares_add_name_cells(table, &report->shares, &(struct waits){0}, "%s(%u more %s)",
+                          key == &edge_key ? "  -> " : "", count,
+                          count == 1 ? key->name : key->plural);
     table_end_row(table);
 }
 
@@ -143,7 +128,8 @@ static void add_targets(struct table *table, const struct report *report, const 
             continue;
         }
         add_weights(table, report, target);
-        table_add_cell(table, "  -> %s%s", target->name, inlined_mark(target->is_inlined));
+        shares_add_name_cells(table, &report->shares, &target->waits, "  -> %s%s", target->name,
+                              inlined_mark(target->is_inlined));
         table_end_row(table);
     }
     if (shown < targets->len)
@@ -161,10 +147,10 @@ static void add_line(struct table *table, const struct report *report, const str
 static void add_row(struct table *table, const struct report *report, const struct row *row)
 {
     add_weights(table, report, row);
-    table_add_cell(table, "%s%s", row->name, inlined_mark(row->is_inlined));
+    shares_add_name_cells(table, &report->shares, &row->waits, "%s%s", row->name,
+                          inlined_mark(row->is_inlined));
     if (!report->is_narrow)
-        for (const struct field *const *field = report->key->columns; *field; field++)
-            add_field(table, *field, &row->place);
+        shares_add_key_cells(table, report->key, &row->place);
     if (report->has_lines)
         add_line(table, report, row);
     if (report->targets)
@@ -222,7 +208,8 @@ static json_t *targets_json(const struct report *report, const GPtrArray *target
     json_t *array = json_array();
     for (guint i = 0; i < targets->len; i++) {
         const struct row *target = targets->pdata[i];
-        json_t *object = shares_json(report->profile, target->name, target->self, target->total);
+        json_t *object =
+            shares_json(report->profile, target->name, target->self, target->total, &target->waits);
         json_object_set_new(object, "inlined", json_boolean(target->is_inlined));
         json_object_set_new(object, "module",
                             json_of_text(target->place.callee->function->module->name));
@@ -240,7 +227,7 @@ static json_t *line_json(const struct frame *frame)
 
 static json_t *row_json(const struct report *report, const struct row *row)
 {
-    json_t *object = shares_json(report->profile, row->name, row->self, row->total);
+    json_t *object = shares_json(report->profile, row->name, row->self, row->total, &row->waits);
     if (report->key->has_inlining)
         json_object_set_new(object, "inlined", json_boolean(row->is_inlined));
     set_fields(object, report->key->columns, &row->place);
@@ -289,12 +276,21 @@ static void print_weight_cells(FILE *out, const struct report *report, struct we
         fprintf(out, ",%s", g_ascii_formatd(number, sizeof number, "%.6f", seconds));
 }
 
+static void print_wait_cells(FILE *out, const struct waits *waits)
+{
+    g_autoptr(GArray) calls = waits_by_call(waits);
+    fprintf(out, ",%.6f,%.6f,", (double)waits->self_ns / 1e9, (double)waits->total_ns / 1e9);
+    cell_print(out, calls->len ? g_array_index(calls, struct wait, 0).call : NULL);
+}
+
 static void print_title_cells(FILE *out, const struct report *report)
 {
     bool has_clock = !report->profile->account.has_no_clock;
     fprintf(out, "name,self_percent,self%s", has_clock ? ",self_seconds" : "");
     if (has_totals(report))
         fputs(",total_percent,total,total_seconds", out);
+    if (report->profile->account.waiting_ns)
+        fputs(",self_waiting_seconds,total_waiting_seconds,wait", out);
     print_field_cells(out, report->key->columns, NULL);
     print_field_cells(out, report->key->details, NULL);
     fputs(report->hottest ? ",inlined,hottest_line\n" : "\n", out);
@@ -306,6 +302,8 @@ static void print_row_cells(FILE *out, const struct report *report, const struct
     print_weight_cells(out, report, row->self);
     if (has_totals(report))
         print_weight_cells(out, report, row->total);
+    if (report->profile->account.waiting_ns)
+        print_wait_cells(out, &row->waits);
     print_field_cells(out, report->key->columns, &row->place);
     print_field_cells(out, report->key->details, &row->place);
     if (report->hottest) {

@@ -12,7 +12,7 @@ enum {
 
 struct shares shares_of(const struct profile *profile)
 {
-    return (struct shares){profile, profile_total(profile)};
+    return (struct shares){profile, profile_total(profile), profile_has_waits(profile)};
 }
 
 double shares_percent(const struct shares *shares, struct weight weight)
@@ -37,6 +37,61 @@ void shares_add_cells(struct table *table, const struct shares *shares, struct w
         table_add_cell(table, "%s", duration_of(weight.ns).text);
 }
 
+void shares_add_name_columns(struct table *table, const struct shares *shares, const char *title)
+{
+    if (shares->has_waits)
+        table_add_column(table, "waiting", COLUMN_NUMBER);
+    table_add_column(table, title, COLUMN_TEXT);
+    if (shares->has_waits)
+        table_add_column(table, "waits in", COLUMN_TEXT);
+}
+
+static void add_calls(struct table *table, const struct waits *waits)
+{
+    g_autoptr(GArray) calls = waits_by_call(waits);
+    const char *longest = calls->len ? g_array_index(calls, struct wait, 0).call : "";
+    if (calls->len > 1)
+        table_add_cell(table, "%s +%u", longest, calls->len - 1);
+    else
+        table_add_cell(table, "%s", longest);
+}
+
+void shares_add_name_cells(struct table *table, const struct shares *shares,
+                           const struct waits *waits, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *name = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (shares->has_waits)
+        table_add_cell(table, "%s", waits->calls ? duration_of(waits->total_ns).text : "");
+    table_add_cell(table, "%s", name);
+    if (shares->has_waits)
+        add_calls(table, waits);
+}
+
+static enum column_kind kind_of(const struct field *field)
+{
+    return field->number ? COLUMN_NUMBER : field->is_long ? COLUMN_BRIEF : COLUMN_TEXT;
+}
+
+void shares_add_key_columns(struct table *table, const struct key *key)
+{
+    for (const struct field *const *field = key->columns; *field; field++)
+        table_add_column(table, (*field)->name, kind_of(*field));
+}
+
+void shares_add_key_cells(struct table *table, const struct key *key, const struct place *place)
+{
+    for (const struct field *const *field = key->columns; *field; field++)
+        if ((*field)->number) {
+            table_add_cell(table, "%" PRId64, (*field)->number(place));
+        } else {
+            const char *text = (*field)->text(place);
+            table_add_cell(table, "%s", text ? text : "");
+        }
+}
+
 const char *inlined_mark(bool is_inlined)
 {
     return is_inlined ? " (inlined)" : "";
@@ -48,8 +103,11 @@ void shares_print_function(FILE *out, const struct shares *shares, const char *l
     g_autofree char *name = escape_text(row->name);
     g_autofree char *module = escape_text(row->place.location->module->name);
     fprintf(out, style.has_colour ? "%s\033[1m%s\033[0m" : "%s%s", lead, name);
-    fprintf(out, "%s in %s: %.1f%% self, %.1f%% total\n", inlined_mark(row->is_inlined), module,
+    fprintf(out, "%s in %s: %.1f%% self, %.1f%% total", inlined_mark(row->is_inlined), module,
             shares_percent(shares, row->self), shares_percent(shares, row->total));
+    if (row->waits.calls)
+        fprintf(out, ", of which %s waiting", duration_of(row->waits.total_ns).text);
+    fputc('\n', out);
 }
 
 void shares_print_callees(FILE *out, const struct shares *shares, GHashTable *callees,
@@ -70,13 +128,30 @@ void shares_print_none(FILE *out, const struct profile *profile)
     fprintf(out, "No samples.%s\n", profile->account.notes->len ? "" : " Profile a longer run.");
 }
 
-json_t *shares_json(const struct profile *profile, const char *name, struct weight self,
-                    struct weight total)
+static json_t *waits_json(const struct profile *profile, const struct waits *waits)
 {
-    return json_pack("{so sI sI so so}", "name", json_of_text(name), "self",
-                     (json_int_t)self.periods, "total", (json_int_t)total.periods, "self_seconds",
-                     json_of_time(profile, self.ns), "total_seconds",
-                     json_of_time(profile, total.ns));
+    g_autoptr(GArray) calls = waits_by_call(waits);
+    json_t *array = json_array();
+    for (guint i = 0; i < calls->len; i++) {
+        struct wait wait = g_array_index(calls, struct wait, i);
+        json_array_append_new(array, json_pack("{so so}", "call", json_of_text(wait.call),
+                                               "seconds", json_of_time(profile, wait.ns)));
+    }
+    return json_pack("{so so so}", "self_waiting_seconds", json_of_time(profile, waits->self_ns),
+                     "total_waiting_seconds", json_of_time(profile, waits->total_ns), "waits",
+                     array);
+}
+
+json_t *shares_json(const struct profile *profile, const char *name, struct weight self,
+                    struct weight total, const struct waits *waits)
+{
+    json_t *object =
+        json_pack("{so sI sI so so}", "name", json_of_text(name), "self", (json_int_t)self.periods,
+                  "total", (json_int_t)total.periods, "self_seconds",
+                  json_of_time(profile, self.ns), "total_seconds", json_of_time(profile, total.ns));
+    if (profile->account.waiting_ns)
+        json_object_update_new(object, waits_json(profile, waits));
+    return object;
 }
 
 static json_t *callees_json(const struct profile *profile, const struct report_options *options)
@@ -85,7 +160,8 @@ static json_t *callees_json(const struct profile *profile, const struct report_o
     json_t *array = json_array();
     for (guint i = 0; i < rows->len; i++) {
         const struct row *row = rows->pdata[i];
-        json_array_append_new(array, shares_json(profile, row->name, row->self, row->total));
+        json_array_append_new(array,
+                              shares_json(profile, row->name, row->self, row->total, &row->waits));
     }
     return array;
 }

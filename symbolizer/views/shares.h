@@ -11,6 +11,7 @@
 struct shares {
     const struct profile *profile;
     struct weight whole;
+    bool has_waits;
 };
 
 struct shares shares_of(const struct profile *profile);
@@ -19,6 +20,16 @@ double shares_percent(const struct shares *shares, struct weight weight);
 /* Two of each: the percentage, then the time or the count. */
 void shares_add_columns(struct table *table, const struct shares *shares, const char *title);
 void shares_add_cells(struct table *table, const struct shares *shares, struct weight weight);
+
+/* A row's name, between how much of its total was waiting and in which calls, if there are waits.
+ */
+void shares_add_name_columns(struct table *table, const struct shares *shares, const char *title);
+void shares_add_name_cells(struct table *table, const struct shares *shares,
+                           const struct waits *waits, const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* The key's own columns. */
+void shares_add_key_columns(struct table *table, const struct key *key);
+void shares_add_key_cells(struct table *table, const struct key *key, const struct place *place);
 
 /* What follows a function's name. */
 const char *inlined_mark(bool is_inlined);
@@ -36,7 +47,7 @@ void shares_print_none(FILE *out, const struct profile *profile);
 
 /* A new object with the members that every row has. */
 json_t *shares_json(const struct profile *profile, const char *name, struct weight self,
-                    struct weight total);
+                    struct weight total, const struct waits *waits);
 
 /* Prints a whole report, and takes over `rows`. */
 void shares_print_json(FILE *out, const struct profile *profile,

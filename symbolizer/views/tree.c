@@ -106,11 +106,13 @@ static void add_row(struct table *table, const struct tree *tree, const struct c
             table_add_cell(table, "%s", "");
     }
     if (is_function)
-        table_add_cell(table, "%s%s%s%s", margin,
-                       function_name(node->function, tree->options->full_names),
-                       inlined_mark(node->is_inlined), node->is_recursive ? " (recursive)" : "");
+        shares_add_name_cells(table, &tree->shares, &node->waits, "%s%s%s%s", margin,
+                              function_name(node->function, tree->options->full_names),
+                              inlined_mark(node->is_inlined),
+                              node->is_recursive ? " (recursive)" : "");
     else
-        table_add_cell(table, "%s(%u more)", margin, count);
+        shares_add_name_cells(table, &tree->shares, &(struct waits){0}, "%s(%u more)", margin,
+                              count);
 }
 
 static void print_table(FILE *out, const struct tree *tree, struct style style)
@@ -119,8 +121,8 @@ static void print_table(FILE *out, const struct tree *tree, struct style style)
     shares_add_columns(table, &tree->shares, "total");
     if (!tree->options->is_inverted)
         table_add_column(table, "self", COLUMN_NUMBER);
-    table_add_column(table, tree->options->is_inverted ? "function, then its callers" : "function",
-                     COLUMN_TEXT);
+    shares_add_name_columns(table, &tree->shares,
+                            tree->options->is_inverted ? "function, then its callers" : "function");
     g_autoptr(GString) levels = g_string_new(NULL);
     g_autofree size_t *indents = g_new0(size_t, tree->kept + 1); /* by depth */
     for (const struct call_node *node = tree->nodes->pdata[0]; (node = next_row(tree, node));) {
@@ -182,7 +184,7 @@ void tree_print_json(FILE *out, const struct profile *profile, const struct repo
             continue;
         }
         json_t *row = shares_json(profile, function_name(node->function, options->full_names),
-                                  node->self, node->total);
+                                  node->self, node->total, &node->waits);
         json_t *parent = node->depth > 1 ? json_integer(places[node->parent->index]) : json_null();
         json_object_update_new(
             row, json_pack("{sI so so sb sb}", "depth", (json_int_t)node->depth - 1, "parent",
