@@ -146,24 +146,26 @@ static void print_string(FILE *out, const char *key, GHashTable *numbers, const 
     fprintf(out, "%s=(%u) %s\n", key, number, *escaped ? escaped : "???");
 }
 
+/* `caller` is NULL for the function whose costs follow. */
 static void print_place(FILE *out, const struct graph *graph, const struct node *node,
-                        bool is_called)
+                        const struct node *caller)
 {
-    print_string(out, is_called ? "cob" : "ob", graph->modules, node->function->module->path);
-    print_string(out, is_called ? "cfi" : "fl", graph->files, file_of(node));
-    print_string(out, is_called ? "cfn" : "fn", graph->names, node->name);
+    print_string(out, caller ? "cob" : "ob", graph->modules, node->function->module->path);
+    if (!caller || caller->function->file != node->function->file)
+        print_string(out, caller ? "cfi" : "fl", graph->files, file_of(node));
+    print_string(out, caller ? "cfn" : "fn", graph->names, node->name);
 }
 
 static void print_node(FILE *out, const struct graph *graph, const struct node *node)
 {
     fputc('\n', out);
-    print_place(out, graph, node, false);
+    print_place(out, graph, node, NULL);
     for (guint i = 0; i < node->costs->len; i++) {
         const struct cost *cost = node->costs->pdata[i];
         const struct node *callee = cost->site.target;
         if (callee) {
             /* Samples stand in for calls. With none, the cost would become the caller's own. */
-            print_place(out, graph, callee, true);
+            print_place(out, graph, callee, node);
             fprintf(out, "calls=%" PRIu64 " %u\n", MAX(cost->weight.periods, 1),
                     callee->function->line);
         }

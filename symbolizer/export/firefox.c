@@ -16,6 +16,7 @@ struct writer {
     const struct profile *profile;
     bool full_names;
     uint64_t start_ns;
+    double interval_ms;
     GHashTable *pid_uses, *tid_uses; /* how often each ID has been seen */
     GHashTable *pids;                /* from a process to its ID in the file */
 };
@@ -47,6 +48,9 @@ static void add_samples(const struct writer *writer, json_t *thread, const GArra
     bool has_clock = !writer->profile->account.has_no_clock;
     struct firefox_stacks *stacks = firefox_stacks_new(thread, writer->full_names);
     json_t *samples = firefox_table_new("stack time weight threadCPUDelta");
+    /* The CPU time of a thread's first sample is ignored, so an empty one goes before it. */
+    double first_time = time_of(writer, g_array_index(slices, struct slice, 0).time_ns);
+    firefox_table_add(samples, json_pack("[nfin]", first_time - writer->interval_ms, 0));
     for (guint i = 0; i < slices->len; i++) {
         const struct slice *slice = &g_array_index(slices, struct slice, i);
         firefox_table_add(samples,
@@ -102,16 +106,15 @@ static json_t *notes_json(const struct profile *profile)
 
 static json_t *meta_json(const struct writer *writer)
 {
-    uint64_t period_ns = facts_period_ns(writer->profile);
     return json_pack("{si si so sf sf si si sb sb sb sb s[] so so s{ss ss ss}}", "version",
                      GECKO_VERSION, "preprocessedProfileVersion", PROCESSED_VERSION, "product",
-                     json_escaped(facts_command(writer->profile)), "interval",
-                     period_ns ? ms_of(period_ns) : 1.0, "startTime", ms_of(writer->start_ns),
-                     "processType", 0, "stackwalk", 1, "symbolicated", true,
-                     "symbolicationNotSupported", true, "usesOnlyOneStackType", true,
-                     "sourceCodeIsNotOnSearchfox", true, "markerSchema", "categories",
-                     firefox_categories(), "extra", notes_json(writer->profile), "sampleUnits",
-                     "time", "ms", "eventDelay", "ms", "threadCPUDelta", "µs");
+                     json_escaped(facts_command(writer->profile)), "interval", writer->interval_ms,
+                     "startTime", ms_of(writer->start_ns), "processType", 0, "stackwalk", 1,
+                     "symbolicated", true, "symbolicationNotSupported", true,
+                     "usesOnlyOneStackType", true, "sourceCodeIsNotOnSearchfox", true,
+                     "markerSchema", "categories", firefox_categories(), "extra",
+                     notes_json(writer->profile), "sampleUnits", "time", "ms", "eventDelay", "ms",
+                     "threadCPUDelta", "µs");
 }
 
 static bool write_firefox(FILE *out, const struct profile *profile,
@@ -122,8 +125,14 @@ static bool write_firefox(FILE *out, const struct profile *profile,
     g_autoptr(GHashTable) pid_uses = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) tid_uses = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
-    struct writer writer = {
-        profile, options->full_names, facts_start_ns(profile), pid_uses, tid_uses, pids};
+    uint64_t period_ns = facts_period_ns(profile);
+    struct writer writer = {.profile = profile,
+                            .full_names = options->full_names,
+                            .start_ns = facts_start_ns(profile),
+                            .interval_ms = period_ns ? ms_of(period_ns) : 1,
+                            .pid_uses = pid_uses,
+                            .tid_uses = tid_uses,
+                            .pids = pids};
     g_autoptr(GPtrArray) tracks = tracks_new(profile);
     json_t *threads = json_array();
     for (guint i = 0; i < tracks->len; i++)

@@ -10,7 +10,8 @@ struct share {
     const struct sample *sample;
     uint64_t measure_left;
     __uint128_t moment_weight_left;
-    uint64_t time_ns; /* of one of its moments, or 0 */
+    uint64_t time_ns; /* of one of its moments or of a like sample's; else 0 */
+    guint likeness;   /* one more than the callers that it shares with that sample */
 };
 
 static void add_slice(struct track *track, struct share *share, uint64_t time_ns, uint64_t measure)
@@ -52,7 +53,17 @@ static void place_timed(const struct profile *profile, struct share *shares, GPt
                   (uint64_t)(share->measure_left * weight / share->moment_weight_left));
         share->moment_weight_left -= weight;
         share->time_ns = moment->time_ns;
+        share->likeness = G_MAXUINT;
     }
+}
+
+static guint common_callers(const struct stack *a, const struct stack *b)
+{
+    guint count = 0;
+    while (count < MIN(a->depth, b->depth) &&
+           a->locations[a->depth - 1 - count] == b->locations[b->depth - 1 - count])
+        count++;
+    return count;
 }
 
 /* Brings together the samples of a thread that share the most callers. */
@@ -60,23 +71,28 @@ static int by_likeness(gconstpointer left, gconstpointer right, G_GNUC_UNUSED gp
 {
     const struct sample *a = ((const struct share *)left)->sample;
     const struct sample *b = ((const struct share *)right)->sample;
-    int order = COMPARE(a->thread->index, b->thread->index);
-    if (!order)
-        order = g_strcmp0(a->wait, b->wait);
-    guint i = a->stack->depth, j = b->stack->depth;
-    for (; !order && i && j; i--, j--)
-        order = COMPARE(a->stack->locations[i - 1]->index, b->stack->locations[j - 1]->index);
-    return order ? order : COMPARE(i, j);
+    if (a->thread != b->thread)
+        return COMPARE(a->thread->index, b->thread->index);
+    guint common = common_callers(a->stack, b->stack);
+    guint i = a->stack->depth - common, j = b->stack->depth - common;
+    return i && j ? COMPARE(a->stack->locations[i - 1]->index, b->stack->locations[j - 1]->index)
+                  : COMPARE(i, j);
 }
 
 static void lend_time(struct share *borrower, const struct share *lender)
 {
-    if (!borrower->time_ns && borrower->sample->thread == lender->sample->thread)
+    if (!lender->time_ns || borrower->sample->thread != lender->sample->thread)
+        return;
+    guint likeness =
+        MIN(lender->likeness, 1 + common_callers(borrower->sample->stack, lender->sample->stack));
+    if (likeness > borrower->likeness) {
         borrower->time_ns = lender->time_ns;
+        borrower->likeness = likeness;
+    }
 }
 
-/* A sample with no moment goes beside a like one. Lost time, and the samples of a thread with no
- * moment at all, go to the start of the process. This reorders `shares`. */
+/* A sample with no moment goes beside the most like one that has. Lost time, and the samples of a
+ * thread with no moment at all, go to the start of the process. This reorders `shares`. */
 static void place_untimed(struct share *shares, guint count, GPtrArray *tracks)
 {
     g_qsort_with_data(shares, (gint)count, sizeof *shares, by_likeness, NULL);

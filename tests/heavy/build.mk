@@ -3,3 +3,10 @@
 .PHONY: test-heavy
 test-heavy:
 	@$(MAKE) --no-print-directory test TESTS='$(wildcard tests/heavy/*_test.sh)'
+
+TEST_PROGRAMS += $(TEST_BUILD)/heavy/awkward_pack
+
+$(TEST_BUILD)/heavy/awkward_pack: tests/heavy/awkward_pack.c $(SYMBOLIZER_ARCHIVE)
+	@mkdir -p $(@D)
+	$(COMPILE) $(TEST_WARNINGS) $(SYMBOLIZER_CPPFLAGS) -Itests $< $(SYMBOLIZER_ARCHIVE) -o $@ \
+		$(SYMBOLIZER_LIBS)

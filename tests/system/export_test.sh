@@ -62,3 +62,21 @@ test_output_to_stdout_by_name_appends() {
     assert_matches '^earlier$' log
     assert_matches ';leaf' log
 }
+
+test_binary_formats_stay_off_a_terminal() {
+    profile "$HOSTS/shares" deep 1
+    for format in pprof gmon; do
+        assert_status 2 script -qec "${STIPPLE@Q} export --format $format profile" /dev/null
+        assert_matches "$format is a binary format; give -o FILE" stdout
+    done
+    stipple export --format pprof profile | gzip --test
+}
+
+test_no_samples_give_a_message_and_no_file() {
+    echo Address,Count >empty.csv
+    for format in speedscope firefox callgrind gmon; do
+        assert_status 1 stipple export --format $format -o out --binary "$HOSTS/shares" empty.csv
+        assert_matches 'no samples to export' stderr
+        [[ ! -e out ]]
+    done
+}
