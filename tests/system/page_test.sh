@@ -128,7 +128,7 @@ test_flamegraph_of_a_command() {
     assert_equal "$(echo *)" 'my app my page.html stderr stdout'
     flamegraph -o - --keep kept -- sh -c 'echo printed; "./my app"' >piped.html
     assert_equal "$(head -n 1 piped.html)" '<!doctype html>'
-    flamegraph kept --no-source
+    flamegraph --no-inlines kept --no-source
     assert_equal "$(paged "$STACKS")" "$(paged "$STACKS" piped.html)"
 }
 
