@@ -60,6 +60,7 @@ enum rec_mishap {
     REC_MISHAP_MODULE_UNRECORDED, /* a frame was left in module 0, for want of room */
     REC_MISHAP_SIGNAL_LENT,       /* a thread's sampling waited on a pending signal of the host */
     REC_MISHAP_SANDBOXED,         /* the host installed a seccomp filter that binds the library */
+    REC_MISHAP_LABEL_UNRECORDED,  /* a sample's label was one too many, or found no room */
     REC_MISHAP_KINDS
 };
 
@@ -145,9 +146,11 @@ struct rec_thread {
     rec_offset trie[REC_TRIE_WIDTH]; /* the writer's index of `stacks`; readers ignore it */
 };
 
+#define REC_LABEL_UNRECORDED 1u /* no record's offset, as those are aligned */
+
 /* What tells a thread's stacks apart, besides the frames that follow it, innermost first. */
 struct rec_stack_key {
-    rec_offset label; /* a rec_bytes */
+    rec_offset label; /* a rec_bytes, which stacks share; or REC_LABEL_UNRECORDED */
     uint16_t depth;
     uint8_t end; /* enum rec_end */
     uint8_t unused;

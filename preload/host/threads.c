@@ -93,6 +93,7 @@ static void begin(struct thread *thread, struct address_range stack)
 {
     thread->id = pthread_self();
     thread->destructor_rounds = 0;
+    label_set(&thread->sampler.label, NULL);
     if (!altstack_begin(thread)) {
         session_count(REC_MISHAP_THREAD_UNSAMPLED);
         threads_discard(thread);

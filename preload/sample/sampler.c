@@ -106,7 +106,8 @@ static void take_sample(void *argument)
     bool is_tick = it->source == CLOCK_SIGNAL_TICK;
     uint64_t periods = is_tick ? weigh_tick(sampler, it->info) : meter_on_event(&sampler->meter);
     if (periods > 0)
-        track_add_sample(&sampler->track, cpu_running_context(it->context), periods);
+        track_add_sample(&sampler->track, cpu_running_context(it->context), periods,
+                         label_record(&sampler->label));
     if (is_tick) {
         add_perf_once_busy(sampler);
         update_now_and_then(sampler);

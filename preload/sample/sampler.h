@@ -4,6 +4,7 @@
 #define STIPPLE_SAMPLER_H
 
 #include "sample/clocks.h"
+#include "sample/label.h"
 #include "sample/meter.h"
 #include "sample/track.h"
 
@@ -15,8 +16,9 @@ struct __attribute__((aligned(64))) sampler {
     struct meter meter;
     struct clocks clocks;
     uint64_t next_update_ns;
-    uint64_t start_ns; /* on the thread's CPU clock */
-    const void *kind;  /* the function that the thread was started with; NULL after a fork */
+    uint64_t start_ns;  /* on the thread's CPU clock */
+    const void *kind;   /* the function that the thread was started with; NULL after a fork */
+    struct label label; /* kept across a fork */
     struct track track;
 };
 

@@ -84,7 +84,8 @@ static uint32_t sample_size(unsigned depth)
     return (uint32_t)(sizeof(struct rec_sample) + depth * sizeof(rec_frame));
 }
 
-void track_add_sample(struct track *track, const mcontext_t *context, uint64_t periods)
+void track_add_sample(struct track *track, const mcontext_t *context, uint64_t periods,
+                      rec_offset label)
 {
     struct ring *ring = &track->ring;
     if (!ring->record && !((track->record || add_record(track)) && find_ring(track))) {
@@ -97,6 +98,7 @@ void track_add_sample(struct track *track, const mcontext_t *context, uint64_t p
         sample->time_ns = sys_clock_ns(CLOCK_MONOTONIC);
         struct rec_stack_key key =
             walk_stack(context, &track->walker, sample->frames, session.max_depth);
+        key.label = label;
         sample->key = key;
         ring_commit(ring, sample_size(key.depth));
         track->periods += periods;

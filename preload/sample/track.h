@@ -17,7 +17,8 @@ struct track {
 };
 
 /* Records the stack at `context` as standing for `periods`, or counts them as lost. */
-void track_add_sample(struct track *track, const mcontext_t *context, uint64_t periods);
+void track_add_sample(struct track *track, const mcontext_t *context, uint64_t periods,
+                      rec_offset label);
 
 void track_add_loss(struct track *track, enum rec_loss loss, uint64_t periods);
 

@@ -3,6 +3,7 @@
 #include "model/choice.h"
 #include "model/error.h"
 #include "model/functions.h"
+#include "model/keys.h"
 #include "model/modules.h"
 
 static bool holds_function(const struct sample *sample, GHashTable *functions)
@@ -45,14 +46,18 @@ struct owner {
     int32_t id;
 };
 
+static bool matches(const char *typed, const char *name)
+{
+    g_autofree char *pattern = g_ascii_strdown(typed, -1), *lower = g_ascii_strdown(name, -1);
+    return g_pattern_match_simple(pattern, g_strstrip(lower));
+}
+
 static bool is_meant(struct owner owner, const char *typed)
 {
     gint64 id;
     if (g_ascii_string_to_signed(typed, 10, 0, G_MAXINT32, &id, NULL) && id == owner.id)
         return true;
-    g_autofree char *pattern = g_ascii_strdown(typed, -1);
-    g_autofree char *name = g_ascii_strdown(owner.name ? owner.name : "", -1);
-    return g_pattern_match_simple(pattern, name);
+    return matches(typed, owner.name ? owner.name : "");
 }
 
 /* The set of threads whose owner `typed` means. `what` is "thread" or "process". */
@@ -105,6 +110,40 @@ static bool is_of_thread(const struct sample *sample, GHashTable *threads)
     return g_hash_table_contains(threads, sample->thread);
 }
 
+/* A label that is typed exactly means only itself, since labels such as queries hold * and ?. */
+static GHashTable *find_labels(const struct profile *profile, const char *typed, GError **error)
+{
+    g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL), seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for (guint i = 0; i < profile->samples->len; i++) {
+        const struct sample *sample = profile->samples->pdata[i];
+        void *label = (void *)sample->label;
+        if (!g_hash_table_add(seen, label))
+            continue;
+        if (g_str_equal(typed, label_name(sample))) {
+            g_hash_table_remove_all(found);
+            g_hash_table_add(found, label);
+            break;
+        }
+        if (label && matches(typed, label))
+            g_hash_table_add(found, label);
+        if (label)
+            g_ptr_array_add(names, label);
+    }
+    if (g_hash_table_size(found))
+        return g_steal_pointer(&found);
+    g_autofree char *hint = choice_suggestion(typed, (const char *const *)names->pdata);
+    const char *remedy = names->len ? "pick one from 'stipple report --by label'"
+                                    : "a program sets labels with stipple_label from stipple.h";
+    (void)FAIL(error, "the profile has no label '%s'; %s", typed, hint ? hint : remedy);
+    return NULL;
+}
+
+static bool has_label(const struct sample *sample, GHashTable *labels)
+{
+    return g_hash_table_contains(labels, sample->label);
+}
+
 const struct criterion criteria[CRITERIA] = {
     [CRITERION_FUNCTION] = {"function", "NAME", "Only time in this function and what it calls",
                             functions_find, holds_function},
@@ -112,4 +151,5 @@ const struct criterion criteria[CRITERIA] = {
                           find_modules, ends_in_module},
     {"thread", "NAME|TID", "Only this thread", find_threads, is_of_thread},
     {"process", "NAME|PID", "Only this process", find_processes, is_of_thread},
+    {"label", "NAME", "Only time that the program gave this label", find_labels, has_label},
 };

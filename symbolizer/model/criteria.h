@@ -8,7 +8,7 @@
 enum {
     CRITERION_FUNCTION,
     CRITERION_MODULE,
-    CRITERIA = 4
+    CRITERIA = 5
 };
 
 struct criterion {

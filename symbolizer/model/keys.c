@@ -221,6 +221,21 @@ static char *name_wait(const struct place *place, G_GNUC_UNUSED bool full_names)
     return g_strdup(place->sample->wait ? place->sample->wait : "[running]");
 }
 
+const char *label_name(const struct sample *sample)
+{
+    return sample->label ? sample->label : "[no label]";
+}
+
+static struct identity identify_label(const struct place *place)
+{
+    return (struct identity){.object = place->sample->label};
+}
+
+static char *name_label(const struct place *place, G_GNUC_UNUSED bool full_names)
+{
+    return g_strdup(label_name(place->sample));
+}
+
 const struct key keys[] = {
     {
         .name = "function",
@@ -294,6 +309,12 @@ const struct key keys[] = {
         .plural = "waits",
         .identify = identify_wait,
         .name_row = name_wait,
+    },
+    {
+        .name = "label",
+        .plural = "labels",
+        .identify = identify_label,
+        .name_row = name_label,
     },
     {0},
 };

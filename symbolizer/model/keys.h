@@ -54,6 +54,9 @@ extern const struct key edge_key;
 /* The key of that name, which must exist. */
 const struct key *key_named(const char *name);
 
+/* The name of a sample's row by label. */
+const char *label_name(const struct sample *sample);
+
 const char *function_name(const struct function *function, bool full_names);
 
 /* Equal for functions that share a row. */

@@ -94,6 +94,10 @@ static const char *const mishap_notes[REC_COUNTER_SLOTS][2] = {
     [REC_MISHAP_SANDBOXED] =
         {"Seccomp filters that restrict the profiler",
          "Samples or names may be missing after them; turn the program's sandbox off to see all."},
+    [REC_MISHAP_LABEL_UNRECORDED] =
+        {"Samples under [label not recorded]",
+         "Use fewer distinct labels, with no IDs in them; if the recording was full, raise "
+         "STIPPLE_MAX_SIZE."},
 };
 
 static double percent(uint64_t part, uint64_t whole)

@@ -26,6 +26,7 @@ struct parser {
     GHashTable *processes; /* struct parsed_process, by offset */
     GHashTable *threads;   /* struct parsed_thread, by offset */
     GHashTable *samples;   /* struct sample, by the offset of its rec_stack */
+    GHashTable *labels;    /* their text, by offset */
     GPtrArray *locations;  /* scratch */
     uint64_t drained_periods;
 };

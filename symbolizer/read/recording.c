@@ -240,12 +240,14 @@ bool recording_parse(struct reading *reading, GBytes *bytes, const char *name, b
     g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) samples = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) locations = g_ptr_array_new();
     struct parser parser = {.reading = reading,
                             .modules = modules,
                             .processes = processes,
                             .threads = threads,
                             .samples = samples,
+                            .labels = labels,
                             .locations = locations};
     records_open(&parser.records, data, size);
     contents_find(&parser.contents, &parser.records);

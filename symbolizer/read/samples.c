@@ -1,5 +1,7 @@
 #include "read/samples.h"
 
+#include "preload/stipple.h"
+
 static const char *const end_markers[REC_END_KINDS] = {
     [REC_END_DEPTH] = "[stack cut at depth]",  [REC_END_NO_CFI] = "[no unwind info]",
     [REC_END_BAD_CFI] = "[bad unwind info]",   [REC_END_UNREADABLE] = "[unreadable stack]",
@@ -43,6 +45,23 @@ static struct location *locate(struct parser *parser, const struct thread *threa
     return profile_marker(profile, "[unknown module]");
 }
 
+static const char *label_at(struct parser *parser, rec_offset offset)
+{
+    if (offset == 0)
+        return NULL;
+    if (offset == REC_LABEL_UNRECORDED)
+        return "[label not recorded]";
+    const char *label = g_hash_table_lookup(parser->labels, GUINT_TO_POINTER(offset));
+    if (!label) {
+        const struct rec_bytes *bytes = records_take_bytes(&parser->records, offset);
+        bool is_label = bytes && bytes->data[0] && bytes->size <= STIPPLE_LABEL_MAX;
+        parser->records.is_damaged |= !is_label;
+        label = is_label ? bytes->data : "[unknown label]";
+        g_hash_table_insert(parser->labels, GUINT_TO_POINTER(offset), (gpointer)label);
+    }
+    return label;
+}
+
 /* Returns NULL if there is nothing to add. */
 static const struct sample *add_stack(struct parser *parser, struct parsed_thread *thread,
                                       struct rec_stack_key key, const rec_frame *frames,
@@ -71,8 +90,10 @@ static const struct sample *add_stack(struct parser *parser, struct parsed_threa
     profile->account.sampled_ns += weight.ns;
     const struct stack *stack =
         profile_stack(profile, (struct location **)locations->pdata, locations->len);
-    return profile_add_sample(
-        profile, &(struct sample){.thread = thread->thread, .stack = stack, .weight = weight});
+    return profile_add_sample(profile, &(struct sample){.thread = thread->thread,
+                                                        .stack = stack,
+                                                        .label = label_at(parser, key.label),
+                                                        .weight = weight});
 }
 
 void samples_add_stacks(struct parser *parser, struct parsed_thread *thread,
