@@ -3,7 +3,7 @@
 PRELOAD_CPPFLAGS := -Ipreload
 PRELOAD_CORE_SOURCES := $(wildcard $(addsuffix /*.c,$(addprefix preload/,sys unwind store sample)))
 PRELOAD_CORE_OBJECTS := $(PRELOAD_CORE_SOURCES:%.c=$(BUILD)/%.o)
-PRELOAD_HOST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard preload/host/*.c preload/wrap/*.c))
+PRELOAD_HOST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard preload/api/*.c preload/host/*.c preload/wrap/*.c))
 
 # Hardening that aborts, or calls into libc, has no place in a handler. Wrappers must end in tail
 # calls, whatever CFLAGS say, or they would show in stacks and in the host's backtraces.

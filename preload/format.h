@@ -10,6 +10,7 @@
 #ifndef STIPPLE_FORMAT_H
 #define STIPPLE_FORMAT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define REC_MAGIC "STIPPLE" /* with its NUL, the file's first eight bytes */
@@ -116,6 +117,17 @@ enum rec_state {
     REC_EXECED,
 };
 
+/* What was last asked for, from outside or by a process itself. */
+enum rec_request {
+    REC_REQUEST_NONE,
+    REC_REQUEST_PAUSE,
+    REC_REQUEST_RESUME
+};
+
+/* An empty file "run.RUN.paused" or ".resumed" in the folder tells later execs of a request. */
+#define REC_REQUEST_PREFIX "run."
+#define REC_REQUEST_SUFFIX(request) ((request) == REC_REQUEST_PAUSE ? ".paused" : ".resumed")
+
 /* A process, from its exec or fork to its next exec or exit. */
 struct rec_process {
     rec_offset next;
@@ -127,7 +139,9 @@ struct rec_process {
     uint8_t state;              /* enum rec_state */
     uint8_t is_forked;          /* else it created the recording */
     uint8_t histograms_written; /* all of them; a failed attempt leaves none */
-    uint8_t unused[5];
+    uint8_t request;            /* enum rec_request: its own */
+    uint8_t began_paused;       /* so its loading counts as paused too */
+    uint8_t unused[3];
 };
 
 #define REC_TRIE_BITS 3
@@ -204,6 +218,30 @@ struct rec_timeline {
     rec_offset chunks[REC_TIMELINE_CHUNKS]; /* arrays of rec_moment */
 };
 
+/* An entry of the log: a drained sample, or a loss. */
+struct rec_recent {
+    uint32_t mark; /* rec_log_mark of its position; written last */
+    uint32_t periods;
+    uint64_t time_ns;
+    uint64_t logged_ns; /* no entry before this one has a later `time_ns` */
+    uint64_t before;    /* what its counter held until then */
+    rec_offset thread;
+    rec_offset counted_in;    /* a rec_stack or, if under REC_COUNTER_SLOTS, an enum rec_loss */
+    struct rec_stack_key key; /* frames follow only if no rec_stack holds them all */
+};
+
+#define REC_LOG_CHUNKS 15
+#define REC_LOG_CHUNK_SIZE(chunk) (UINT64_C(256) << (chunk))
+#define REC_LOG_CAPACITY(chunks) (REC_LOG_CHUNK_SIZE(chunks) - REC_LOG_CHUNK_SIZE(0))
+
+/* The latest entries. The chunks together are one circular buffer; `head` counts bytes for ever. */
+struct rec_log {
+    uint64_t head;
+    uint64_t gap_ns; /* when an entry last found no room */
+    rec_offset chunks[REC_LOG_CHUNKS];
+    uint32_t unused;
+};
+
 /* Why the library could not follow an exec or a spawn. */
 enum rec_escape_reason {
     REC_ESCAPE_STATIC,
@@ -224,6 +262,7 @@ struct rec_escape {
 };
 
 #define REC_SEALED (UINT64_C(1) << 63)
+#define REC_SNAPSHOT (UINT32_C(1) << 31) /* the `writers` of a copy that the host itself took */
 
 struct rec_header {
     char magic[8]; /* written last */
@@ -256,11 +295,57 @@ struct rec_header {
     uint32_t writers; /* processes that have not finished; killed ones stay counted */
     uint32_t full;    /* enum rec_full */
 
-    int32_t perf_errno; /* why perf_event_open or its mapping was last refused */
-    uint32_t paused;
+    int32_t perf_errno;                 /* why perf_event_open or its mapping was last refused */
+    uint32_t request;                   /* enum rec_request: of `stipple pause` or `resume` */
     uint64_t losses[REC_COUNTER_SLOTS]; /* of threads that have no record to hold them */
     uint64_t mishaps[REC_COUNTER_SLOTS];
     struct rec_timeline timeline;
+    struct rec_log log;
+
+    /* Fixed at creation. */
+    uint64_t begin_ns, stop_ns; /* CLOCK_MONOTONIC when sampling does so; 0 for at once, never */
+    uint8_t starts_paused;
+    uint8_t unused[7];
 };
+
+/* A pause holds until whoever asked for it resumes. Either may lift the one at the start. */
+static inline bool rec_is_paused(const struct rec_header *header, unsigned outside, unsigned own)
+{
+    return outside == REC_REQUEST_PAUSE || own == REC_REQUEST_PAUSE ||
+           (header->starts_paused && outside == REC_REQUEST_NONE && own == REC_REQUEST_NONE);
+}
+
+static inline bool rec_is_scheduled(const struct rec_header *header, uint64_t time_ns)
+{
+    return time_ns >= header->begin_ns && (!header->stop_ns || time_ns < header->stop_ns);
+}
+
+/* The log takes at most an eighth of the file. */
+static inline unsigned rec_log_chunks(uint64_t file_capacity)
+{
+    unsigned chunks = REC_LOG_CHUNKS;
+    while (chunks > 1 && REC_LOG_CAPACITY(chunks) > file_capacity / 8)
+        chunks--;
+    return chunks;
+}
+
+struct rec_log_place {
+    unsigned chunk;
+    uint64_t index, left; /* bytes before it, and from it on, in that chunk */
+};
+
+/* `index` is under the log's capacity. */
+static inline struct rec_log_place rec_log_place(uint64_t index)
+{
+    unsigned chunk = 63 - (unsigned)__builtin_clzll(index / REC_LOG_CHUNK_SIZE(0) + 1);
+    return (struct rec_log_place){chunk, index - REC_LOG_CAPACITY(chunk),
+                                  REC_LOG_CAPACITY(chunk + 1) - index};
+}
+
+/* Never 0, and unlike what stood in the same place a lap before. */
+static inline uint32_t rec_log_mark(uint64_t position)
+{
+    return (uint32_t)(position * UINT64_C(0x9e3779b97f4a7c15) >> 32) | 0x80000001u;
+}
 
 #endif

@@ -14,7 +14,7 @@
     X(epoll_pwait2) X(read) X(prctl) X(on_exit) X(syscall) X(daemon) X(system) X(popen) X(thrd_create)    \
     X(timer_create) X(mq_notify) X(getaddrinfo_a) X(aio_read) X(aio_write) X(aio_fsync)           \
     X(lio_listio) X(pthread_setname_np) X(signalfd) X(__ppoll_chk) X(dlclose) X(setcontext)       \
-    X(swapcontext)
+    X(swapcontext) X(confstr)
 /* clang-format on */
 
 #define NEXT_ENUMERATOR(name) NEXT_##name,

@@ -183,7 +183,8 @@ static void add_processes(struct parser *parser, bool is_live)
         add_stint(parser, run, &processes[i]);
     /* Forked workers are often ended by a signal, as a matter of course. */
     if (!is_live && !parser->records.is_cut_short && processes[0].process &&
-        processes[0].record->state == REC_RUNNING)
+        processes[0].record->state == REC_RUNNING &&
+        parser->records.header->writers != REC_SNAPSHOT)
         ledger_enroll(ledger, ROLL_KILLED, parser->program, 1);
 }
 
