@@ -56,6 +56,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Instance, instance_free)
 #define FOR_EACH_SITE(type, item, tree)                                 \
     for (GTreeNode *item##_node = g_tree_node_first(tree); item##_node; \
          item##_node = g_tree_node_next(item##_node))                   \
-        for (const struct type *item = g_tree_node_key(item##_node); (item); (item) = NULL)
+        for (const struct type *(item) = g_tree_node_key(item##_node); (item); (item) = NULL)
 
 #endif

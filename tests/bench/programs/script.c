@@ -355,9 +355,9 @@ int main(int argc, char **argv)
 {
     static char text[TEXT_SIZE];
     static struct parser parser;
-    generate(text, argc > 2 ? (unsigned)atol(argv[2]) : 1);
+    generate(text, argc > 2 ? (unsigned)strtol(argv[2], NULL, 10) : 1);
     uint64_t sum = 0;
-    for (long rounds = argc > 1 ? atol(argv[1]) : 10000; rounds > 0; rounds--)
+    for (long rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 10000; rounds > 0; rounds--)
         sum += evaluate(&parser, text);
     printf("%llx\n", (unsigned long long)sum);
     return parser.errors != 0;
