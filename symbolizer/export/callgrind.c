@@ -164,6 +164,8 @@ static void print_node(FILE *out, const struct graph *graph, const struct node *
         const struct cost *cost = node->costs->pdata[i];
         const struct node *callee = cost->site.target;
         if (callee) {
+            /* callgrind_annotate shows only lines that have a cost of their own. */
+            fprintf(out, "%" PRIu64 " 0\n", cost->site.number);
             /* Samples stand in for calls. With none, the cost would become the caller's own. */
             print_place(out, graph, callee, node);
             fprintf(out, "calls=%" PRIu64 " %u\n", MAX(cost->weight.periods, 1),

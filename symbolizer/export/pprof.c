@@ -9,6 +9,7 @@
 #include "model/escape.h"
 #include "model/keys.h"
 #include "model/modules.h"
+#include "model/waits.h"
 
 struct writer {
     ProtobufCBuffer buffer; /* first, as protobuf-c hands it back */
@@ -45,22 +46,15 @@ static int64_t string_index(struct writer *writer, const char *text)
     return GPOINTER_TO_UINT(index);
 }
 
-static bool has_waits(const struct profile *profile)
-{
-    for (guint i = 0; i < profile->samples->len; i++)
-        if (((const struct sample *)profile->samples->pdata[i])->wait)
-            return true;
-    return false;
-}
-
 /* The last type is the one that pprof shows first. */
 static void write_types(struct writer *writer, const struct profile *profile)
 {
     static const char *const types[][2] = {
         {"samples", "count"}, {"cpu", "nanoseconds"}, {"wall", "nanoseconds"}};
-    writer->value_count = profile->account.has_no_clock ? 1 : 2 + (size_t)has_waits(profile);
+    size_t count = profile->account.has_no_clock ? 1 : profile_has_waits(profile) ? 3 : 2;
+    writer->value_count = count;
     Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
-    for (size_t i = 0; i < writer->value_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         type.type = string_index(writer, types[i][0]);
         type.unit = string_index(writer, types[i][1]);
         EMIT(writer, .n_sample_type = 1, .sample_type = &(Pprof__ValueType *){&type});
