@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/waits.h"
+
 #define FALSE_ALARM_CHANCE 0.05
 #define FEWEST_SIGNALS 4   /* with which a row can stand out */
 #define ROUGH_NOISE 0.2    /* of the whole */
@@ -34,16 +36,21 @@ static struct change change_of(struct noise *noise, const struct series sides[SI
 
 static void compare_wholes(struct comparison *comparison, GPtrArray *const sides[SIDES])
 {
-    struct series wholes[SIDES] = {0};
+    struct tally whole = {0};
     for (int side = 0; side < SIDES; side++)
         for (guint i = 0; i < sides[side]->len; i++) {
             const struct profile *run = sides[side]->pdata[i];
-            series_add(&wholes[side], (double)profile_measure(run, profile_total(run)),
-                       grain_of(run));
+            struct activities total = {0};
+            for (guint n = 0; n < run->samples->len; n++)
+                activities_add(&total, run, run->samples->pdata[n]);
+            tally_add(&whole, side, total, grains_of(run));
         }
     struct noise noise = {.runs = {sides[BEFORE]->len, sides[AFTER]->len},
                           .chance = FALSE_ALARM_CHANCE};
-    comparison->whole = change_of(&noise, wholes);
+    comparison->whole = change_of(&noise, whole.total);
+    comparison->running = change_of(&noise, whole.running);
+    comparison->waiting = change_of(&noise, whole.waiting);
+    comparison->has_waits = comparison->waiting.before > 0 || comparison->waiting.after > 0;
 }
 
 /* All rows share one chance of a false alarm, up or down (Bonferroni). */
@@ -53,12 +60,14 @@ static void compare_rows(struct comparison *comparison)
     guint candidates = 0;
     for (guint i = 0; i < tallies->len; i++)
         candidates += ((const struct tally *)tallies->pdata[i])->signals >= FEWEST_SIGNALS;
+    candidates *= comparison->has_waits ? 3 : 1; /* a total and its parts */
     struct noise noise = {.runs = {comparison->runs[BEFORE], comparison->runs[AFTER]},
                           .chance = FALSE_ALARM_CHANCE / 2 / MAX(candidates, 1)};
     for (guint i = 0; i < tallies->len; i++) {
         const struct tally *tally = tallies->pdata[i];
         struct difference row = {tally, change_of(&noise, tally->self),
-                                 change_of(&noise, tally->total)};
+                                 change_of(&noise, tally->total), change_of(&noise, tally->running),
+                                 change_of(&noise, tally->waiting)};
         g_array_append_val(comparison->rows, row);
     }
 }
@@ -68,10 +77,19 @@ static int larger_first(double a, double b)
     return (fabs(a) < fabs(b)) - (fabs(a) > fabs(b));
 }
 
+/* Running that turned into waiting is a change, though the total stays. */
+static struct change main_change(const struct difference *row)
+{
+    if (change_size(row->running) * change_size(row->waiting) >= 0)
+        return row->total;
+    bool is_of_waits = fabs(change_size(row->waiting)) > fabs(change_size(row->running));
+    return is_of_waits ? row->waiting : row->running;
+}
+
 static int by_total_change(gconstpointer left, gconstpointer right)
 {
     const struct difference *a = left, *b = right;
-    int order = larger_first(change_size(a->total), change_size(b->total));
+    int order = larger_first(change_size(main_change(a)), change_size(main_change(b)));
     return order ? order : strcmp(a->tally->name, b->tally->name);
 }
 
@@ -98,9 +116,9 @@ static void order_rows(GArray *array)
     g_array_sort(array, by_total_change);
     struct difference *rows = (void *)array->data;
     for (guint first = 0, end = 0; first < array->len; first = end) {
-        double size = fabs(change_size(rows[first].total));
-        double least = size - MIN(rows[first].total.noise, size / 2);
-        for (end++; end < array->len && fabs(change_size(rows[end].total)) >= least;)
+        double size = fabs(change_size(main_change(&rows[first])));
+        double least = size - MIN(main_change(&rows[first]).noise, size / 2);
+        for (end++; end < array->len && fabs(change_size(main_change(&rows[end]))) >= least;)
             end++;
         g_qsort_with_data(rows + first, (gint)(end - first), sizeof *rows, by_own_change, NULL);
     }
@@ -130,6 +148,20 @@ static void note_sides(struct account *notes, GPtrArray *const sides[SIDES])
             for (guint n = 0; i == 0 && n < run->account.notes->len; n++)
                 account_note(notes, "%s: %s", title, (const char *)run->account.notes->pdata[n]);
         }
+}
+
+static void note_uneven_waits(struct account *notes, GPtrArray *const sides[SIDES])
+{
+    guint waiting[SIDES] = {0};
+    for (int side = 0; side < SIDES; side++)
+        for (guint i = 0; i < sides[side]->len; i++)
+            waiting[side] += profile_has_waits(sides[side]->pdata[i]);
+    for (int side = 0; side < SIDES; side++)
+        if (waiting[!side] && waiting[side] < sides[side]->len)
+            account_note(notes,
+                         "%s has %s waiting time. If it was recorded without --wall, compare with "
+                         "--running.",
+                         side_names[side], waiting[side] ? "a run with no" : "no");
 }
 
 static void note_doubts(struct comparison *comparison)
@@ -162,6 +194,7 @@ struct comparison *comparison_new(GPtrArray *const sides[SIDES], enum match matc
                     .notes = g_ptr_array_new_with_free_func(g_free)},
     };
     compare_wholes(comparison, sides);
+    note_uneven_waits(&comparison->account, sides);
     note_doubts(comparison);
     note_sides(&comparison->account, sides);
     comparison->tallies = tallies_of(sides, match, &comparison->account);

@@ -13,12 +13,14 @@ struct change {
 struct difference {
     const struct tally *tally;
     struct change self, total;
+    struct change running, waiting; /* the parts of the total */
 };
 
 struct comparison {
     enum match match;
     guint runs[SIDES];
-    struct change whole;
+    struct change whole, running, waiting;
+    bool has_waits;
     GArray *rows; /* of struct difference, the largest change first */
     GPtrArray *tallies;
     struct account account; /* only its notes and has_no_clock */

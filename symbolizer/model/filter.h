@@ -9,7 +9,7 @@
 struct filter {
     char **values[CRITERIA];
     gboolean running, waiting; /* both, like neither, keep all */
-    char *from, *to; /* durations since the profile's start */
+    char *from, *to;           /* durations since the profile's start */
 };
 
 void filter_clear(struct filter *filter);

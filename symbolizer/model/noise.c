@@ -13,6 +13,12 @@ void series_add(struct series *series, double value, double grain)
     series->sampling_variance += value * grain;
 }
 
+void series_add_both(struct series *series, struct activities values, struct activities grains)
+{
+    series_add(series, values.running + values.waiting, 0);
+    series->sampling_variance += values.running * grains.running + values.waiting * grains.waiting;
+}
+
 /* Abramowitz and Stegun, 26.7.3 and 26.7.4. */
 static double upper_tail(double t, guint degrees)
 {

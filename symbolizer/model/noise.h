@@ -13,6 +13,14 @@ struct series {
 /* `grain` is the weight of one signal in that run. */
 void series_add(struct series *series, double value, double grain);
 
+/* Times, or the weights of one look at a thread. */
+struct activities {
+    double running, waiting;
+};
+
+/* Adds the sum of both, each with the noise of its own grain. */
+void series_add_both(struct series *series, struct activities values, struct activities grains);
+
 /* The bounds of one comparison, for one chance of a false alarm. */
 struct noise {
     guint runs[2];

@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#define WAIT_GRAIN_NS 10e6 /* between two looks at a blocked thread */
+
 const char *const match_names[MATCHES + 1] = {"function", "module", "thread", "process"};
 
 struct entry {
     struct tally tally;
     guint row;
-    double self, total; /* in the present run */
+    struct activities self, total; /* in the present run */
     const struct sample *last_counted;
 };
 
@@ -18,19 +20,24 @@ struct tallying {
     GPtrArray *entries;
     GHashTable *by_name;
     /* Of the present run: */
+    const struct profile *run;
     GHashTable *by_record, *families;
     GPtrArray *touched;
 };
 
 /* A signal that comes late stands for several periods, and uneven weights add to the noise. */
-double grain_of(const struct profile *profile)
+static double running_grain(const struct profile *profile)
 {
     const struct account *account = &profile->account;
     if (account->has_no_clock)
         return 1;
-    double sum = 0, squares = 0;
+    double count = 0, sum = 0, squares = 0;
     for (guint i = 0; i < profile->moments->len; i++) {
-        double ns = (double)g_array_index(profile->moments, struct moment, i).weight.ns;
+        const struct moment *moment = &g_array_index(profile->moments, struct moment, i);
+        if (moment->sample->wait)
+            continue;
+        double ns = (double)moment->weight.ns;
+        count++;
         sum += ns;
         squares += ns * ns;
     }
@@ -40,8 +47,28 @@ double grain_of(const struct profile *profile)
                                    : (double)all.ns / (double)MAX(all.periods, 1);
     if (sum == 0)
         return mean;
-    return account->filter.is_estimate ? squares / sum
-                                       : mean * squares * profile->moments->len / (sum * sum);
+    return account->filter.is_estimate ? squares / sum : mean * squares * count / (sum * sum);
+}
+
+/* A wait may be one long moment, but its length is known to within a look. */
+struct activities grains_of(const struct profile *profile)
+{
+    return (struct activities){running_grain(profile), WAIT_GRAIN_NS};
+}
+
+void activities_add(struct activities *sum, const struct profile *profile,
+                    const struct sample *sample)
+{
+    double *part = sample->wait ? &sum->waiting : &sum->running;
+    *part += (double)profile_measure(profile, sample->weight);
+}
+
+void tally_add(struct tally *tally, int side, struct activities total, struct activities grains)
+{
+    series_add_both(&tally->total[side], total, grains);
+    series_add(&tally->running[side], total.running, grains.running);
+    series_add(&tally->waiting[side], total.waiting, grains.waiting);
+    tally->signals += total.running / MAX(grains.running, 1) + total.waiting / grains.waiting;
 }
 
 static void free_entry(void *pointer)
@@ -145,7 +172,7 @@ static struct entry *match_record(struct tallying *tallying, const void *record)
 }
 
 static void count(struct tallying *tallying, const void *record, const struct sample *sample,
-                  double amount, bool is_self)
+                  bool is_self)
 {
     struct entry *entry = g_hash_table_lookup(tallying->by_record, record);
     if (!entry) {
@@ -154,8 +181,10 @@ static void count(struct tallying *tallying, const void *record, const struct sa
     }
     if (!entry->last_counted)
         g_ptr_array_add(tallying->touched, entry);
-    entry->self += is_self ? amount : 0;
-    entry->total += entry->last_counted != sample ? amount : 0;
+    if (is_self)
+        activities_add(&entry->self, tallying->run, sample);
+    if (entry->last_counted != sample)
+        activities_add(&entry->total, tallying->run, sample);
     entry->last_counted = sample;
 }
 
@@ -167,32 +196,31 @@ guint tallying_first_frame(struct tallying *tallying, const struct location *loc
     return family && differs_at(family, GRADE_LINES) ? location->frame_count - 1 : 0;
 }
 
-static void count_stack(struct tallying *tallying, const struct sample *sample, double amount)
+static void count_stack(struct tallying *tallying, const struct sample *sample)
 {
     for (guint depth = 0; depth < sample->stack->depth; depth++) {
         const struct location *location = sample->stack->locations[depth];
         guint first = tallying_first_frame(tallying, location);
         for (guint i = first; i < location->frame_count; i++)
-            count(tallying, location->frames[i].function, sample, amount, !depth && i == first);
+            count(tallying, location->frames[i].function, sample, !depth && i == first);
     }
 }
 
 static void count_run(struct tallying *tallying, const struct profile *profile, int side)
 {
+    tallying->run = profile;
     for (guint i = 0; i < profile->samples->len; i++) {
         const struct sample *sample = profile->samples->pdata[i];
-        double amount = (double)profile_measure(profile, sample->weight);
         if (tallying->match == MATCH_FUNCTION || tallying->match == MATCH_MODULE)
-            count_stack(tallying, sample, amount);
+            count_stack(tallying, sample);
         else
-            count(tallying, sample->thread, sample, amount, true);
+            count(tallying, sample->thread, sample, true);
     }
-    double grain = grain_of(profile);
+    struct activities grains = grains_of(profile);
     for (guint i = 0; i < tallying->touched->len; i++) {
         struct entry *entry = tallying->touched->pdata[i];
-        series_add(&entry->tally.self[side], entry->self, grain);
-        series_add(&entry->tally.total[side], entry->total, grain);
-        entry->tally.signals += entry->total / MAX(grain, 1);
+        series_add_both(&entry->tally.self[side], entry->self, grains);
+        tally_add(&entry->tally, side, entry->total, grains);
         *entry = (struct entry){.tally = entry->tally, .row = entry->row};
     }
     g_ptr_array_set_size(tallying->touched, 0);

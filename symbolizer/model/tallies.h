@@ -21,11 +21,18 @@ struct tally {
     char *name, *full_name; /* not escaped */
     char *module;           /* of a function; else NULL */
     struct series self[SIDES], total[SIDES];
-    double signals; /* that fell in its total, in all runs */
+    struct series running[SIDES], waiting[SIDES]; /* the parts of the total */
+    double signals;                               /* that fell in its total, in all runs */
 };
 
-/* The weight of one signal of the profile, as it bears on noise. */
-double grain_of(const struct profile *profile);
+/* The weight of one signal of the profile, and of one look at a wait, as they bear on noise. */
+struct activities grains_of(const struct profile *profile);
+
+void activities_add(struct activities *sum, const struct profile *profile,
+                    const struct sample *sample);
+
+/* Adds one run's total, and its parts. */
+void tally_add(struct tally *tally, int side, struct activities total, struct activities grains);
 
 /* Returns the tallies, in no order; the array owns them. Adds notes on what cannot be matched. */
 GPtrArray *tallies_of(GPtrArray *const sides[SIDES], enum match match, struct account *account);

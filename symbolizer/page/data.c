@@ -126,12 +126,13 @@ static void add_samples(struct tabling *tabling)
 {
     const struct profile *profile = tabling->profile;
     g_autofree guint *leaves = add_stacks(tabling);
-    double grain = MAX(grain_of(profile), 1);
+    struct activities grains = grains_of(profile);
     json_t *table = ADD_TABLE(tabling->data, "samples", "thread", "stack", "label", "wait",
                               "weight", "signals");
     for (guint i = 0; i < profile->samples->len; i++) {
         const struct sample *sample = profile->samples->pdata[i];
         uint64_t weight = profile_measure(profile, sample->weight);
+        double grain = MAX(sample->wait ? grains.waiting : grains.running, 1);
         ADD_ROW(table, number_of(sample->thread->index), number_of(leaves[sample->stack->index]),
                 numbering_of(&tabling->labels, sample->label),
                 numbering_of(&tabling->waits, sample->wait), number_of(weight),

@@ -36,16 +36,25 @@ static struct duration percent_of(struct change change)
     return percent;
 }
 
-static void print_heading(FILE *out, const struct comparison *comparison, struct style style)
+static void print_whole(FILE *out, const struct comparison *comparison, const char *lead,
+                        struct change whole)
 {
-    struct change whole = comparison->whole;
-    fprintf(out, "%s before, %s after: %s%s", amount_of(comparison, whole.before).text,
+    fprintf(out, "%s%s before, %s after: %s%s", lead, amount_of(comparison, whole.before).text,
             amount_of(comparison, whole.after).text, sign_of(whole),
             amount_of(comparison, change_size(whole)).text);
     if (whole.before > 0)
         fprintf(out, " (%s)", percent_of(whole).text);
     fprintf(out, ", %s the noise of %s\n", change_is_significant(whole) ? "beyond" : "within",
             amount_of(comparison, whole.noise).text);
+}
+
+static void print_heading(FILE *out, const struct comparison *comparison, struct style style)
+{
+    print_whole(out, comparison, "", comparison->whole);
+    if (comparison->has_waits) {
+        print_whole(out, comparison, "Running: ", comparison->running);
+        print_whole(out, comparison, "Waiting: ", comparison->waiting);
+    }
     if (comparison->runs[BEFORE] > 1 || comparison->runs[AFTER] > 1)
         fprintf(out, "Means of %u and %u runs\n", comparison->runs[BEFORE],
                 comparison->runs[AFTER]);
@@ -68,6 +77,10 @@ static void print_table(FILE *out, const struct comparison *comparison,
     struct table *table = table_new();
     for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
         table_add_column(table, titles[i], COLUMN_NUMBER);
+    if (comparison->has_waits) {
+        table_add_column(table, "running", COLUMN_NUMBER);
+        table_add_column(table, "waiting", COLUMN_NUMBER);
+    }
     table_add_column(table, match_names[comparison->match], COLUMN_TEXT);
     if (comparison->match == MATCH_FUNCTION)
         table_add_column(table, "module", COLUMN_TEXT);
@@ -78,6 +91,10 @@ static void print_table(FILE *out, const struct comparison *comparison,
         add_change(table, comparison, row->self);
         table_add_cell(table, "%s", amount_of(comparison, row->total.before).text);
         table_add_cell(table, "%s", amount_of(comparison, row->total.after).text);
+        if (comparison->has_waits) {
+            add_change(table, comparison, row->running);
+            add_change(table, comparison, row->waiting);
+        }
         table_add_cell(table, "%s", name_of(row, options));
         if (row->tally->module)
             table_add_cell(table, "%s", row->tally->module);
@@ -91,7 +108,8 @@ static void print_legend(FILE *out, const struct comparison *comparison, guint s
     guint significant = 0;
     for (guint i = shown; i < comparison->rows->len; i++) {
         const struct difference *row = &g_array_index(comparison->rows, struct difference, i);
-        significant += change_is_significant(row->total) || change_is_significant(row->self);
+        significant += change_is_significant(row->total) || change_is_significant(row->self) ||
+                       change_is_significant(row->running) || change_is_significant(row->waiting);
     }
     fputc('\n', out);
     if (shown < comparison->rows->len)
@@ -123,6 +141,15 @@ static json_t *change_json(const struct comparison *comparison, struct change ch
                      "noise", change.noise / unit, "significant", change_is_significant(change));
 }
 
+static void set_parts(json_t *object, const struct comparison *comparison, struct change running,
+                      struct change waiting)
+{
+    if (comparison->has_waits) {
+        json_object_set_new(object, "running", change_json(comparison, running));
+        json_object_set_new(object, "waiting", change_json(comparison, waiting));
+    }
+}
+
 static json_t *gate_json(const struct comparison *comparison, const struct diff_options *options)
 {
     if (!options->has_gate)
@@ -144,6 +171,7 @@ void diff_print_json(FILE *out, const struct comparison *comparison,
                                               json_of_text(row->tally->module), "self",
                                               change_json(comparison, row->self), "total",
                                               change_json(comparison, row->total)));
+        set_parts(json_array_get(rows, i), comparison, row->running, row->waiting);
     }
     json_auto_t *object = json_pack(
         "{ss s{si si} so so so ss so}", "unit",
@@ -151,6 +179,7 @@ void diff_print_json(FILE *out, const struct comparison *comparison,
         (int)comparison->runs[BEFORE], "after", (int)comparison->runs[AFTER], "total",
         change_json(comparison, comparison->whole), "gate", gate_json(comparison, options), "notes",
         notes, "by", match_names[comparison->match], "rows", rows);
+    set_parts(object, comparison, comparison->running, comparison->waiting);
     json_dumpf(object, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     fputc('\n', out);
 }
