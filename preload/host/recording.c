@@ -9,6 +9,7 @@
 #include <sys/utsname.h>
 
 #include "host/folder.h"
+#include "sample/pause.h"
 #include "sample/session.h"
 #include "sys/cpu.h"
 #include "sys/text.h"
@@ -63,10 +64,35 @@ static void fill_header(struct rec_header *header, const struct settings *settin
     header->start_ns = sys_clock_ns(CLOCK_MONOTONIC);
     header->start_realtime_ns = sys_clock_ns(CLOCK_REALTIME);
     header->writers = 1;
+    header->starts_paused = settings->is_paused;
+    header->begin_ns = settings->delay_ns ? run + settings->delay_ns : 0;
+    header->stop_ns = settings->duration_ns ? run + settings->delay_ns + settings->duration_ns : 0;
     memcpy(header->program, program, min_of(strlen(program), sizeof header->program - 1));
     struct utsname names;
     if (SYS(uname, &names) == 0)
         memcpy(header->host, names.nodename, strlen(names.nodename));
+}
+
+static bool was_requested(uint64_t run, enum rec_request request)
+{
+    static char path[PATH_MAX];
+    struct text text = text_in(path, sizeof path);
+    text_add(&text, folder_path());
+    text_add(&text, "/" REC_REQUEST_PREFIX);
+    text_add_decimal(&text, run);
+    text_add(&text, REC_REQUEST_SUFFIX(request));
+    return !text.error && SYS(newfstatat, AT_FDCWD, path, &(struct stat){0}, 0) == 0;
+}
+
+/* `stipple pause` leaves its file first, and then writes to every header that has its magic. So
+ * this comes after the magic, and gives way to what was written meanwhile. */
+static void adopt_request(struct rec_header *header, uint64_t run)
+{
+    uint32_t none = REC_REQUEST_NONE;
+    if (was_requested(run, REC_REQUEST_PAUSE))
+        COMPARE_AND_SWAP(header->request, none, REC_REQUEST_PAUSE);
+    else if (header->starts_paused && was_requested(run, REC_REQUEST_RESUME))
+        COMPARE_AND_SWAP(header->request, none, REC_REQUEST_RESUME);
 }
 
 int recording_create(const struct settings *settings, struct lineage lineage, const char *program,
@@ -96,6 +122,9 @@ int recording_create(const struct settings *settings, struct lineage lineage, co
     uint64_t magic;
     __builtin_memcpy(&magic, REC_MAGIC, sizeof magic);
     STORE(*(uint64_t *)(void *)header->magic, magic);
+    if (lineage.is_inherited)
+        adopt_request(header, lineage.run);
+    session.process->began_paused = pause_is_on();
     return 0;
 }
 

@@ -7,6 +7,8 @@
 #define KIB (UINT64_C(1) << 10)
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
+#define SECOND UINT64_C(1000000000)
+#define LONGEST_TIME (UINT64_C(1) << 62)
 
 /* As glibc numbers them; its own macros call into it. */
 enum {
@@ -84,7 +86,7 @@ static bool parse_quantity(const char *text, const struct word *units, size_t co
                            uint64_t *value)
 {
     uint64_t whole, unit;
-    if (!take_number(&text, &whole))
+    if (!take_number(&text, &whole) && !(text[0] == '.' && text[1] >= '0' && text[1] <= '9'))
         return false;
     uint64_t thousandths = 0;
     if (*text == '.')
@@ -179,6 +181,45 @@ static bool set_max_size(struct settings *settings, const char *text)
     return true;
 }
 
+static bool set_paused(struct settings *settings, const char *text)
+{
+    static const struct word answers[] = {{"1", 1}, {"yes", 1}, {"y", 1}, {"true", 1},  {"on", 1},
+                                          {"0", 0}, {"no", 0},  {"n", 0}, {"false", 0}, {"off", 0}};
+    uint64_t answer = 0;
+    bool is_known = parse_word(text, answers, COUNT(answers), &answer);
+    settings->is_paused = answer;
+    return is_known;
+}
+
+/* A bare number could be seconds or milliseconds, so only 0 goes without a unit. */
+static bool parse_time(const char *text, uint64_t *ns)
+{
+    static const struct word none[] = {{"0", 0}, {"off", 0}};
+    static const struct word units[] = {{"us", SECOND / 1000000}, {"ms", SECOND / 1000},
+                                        {"msec", SECOND / 1000},  {"s", SECOND},
+                                        {"sec", SECOND},          {"secs", SECOND},
+                                        {"second", SECOND},       {"seconds", SECOND},
+                                        {"m", 60 * SECOND},       {"min", 60 * SECOND},
+                                        {"mins", 60 * SECOND},    {"minute", 60 * SECOND},
+                                        {"minutes", 60 * SECOND}, {"h", 3600 * SECOND},
+                                        {"hr", 3600 * SECOND},    {"hour", 3600 * SECOND},
+                                        {"hours", 3600 * SECOND}, {"d", 86400 * SECOND}};
+    return parse_word(text, none, COUNT(none), ns) ||
+           (parse_quantity(text, units, COUNT(units), ns) && *ns < LONGEST_TIME);
+}
+
+static bool set_delay(struct settings *settings, const char *text)
+{
+    return parse_time(text, &settings->delay_ns);
+}
+
+static bool set_duration(struct settings *settings, const char *text)
+{
+    return parse_time(text, &settings->duration_ns);
+}
+
+#define A_TIME "a time with its unit, such as 500ms, 10s or 5m"
+
 static const struct variable {
     const char *name;
     bool (*set)(struct settings *, const char *);
@@ -192,6 +233,9 @@ static const struct variable {
      "URG, PROF, VTALRM, ALRM, USR1, USR2, STKFLT, PWR, IO, WINCH, XCPU or RTMIN+N, by name or "
      "number"},
     {"STIPPLE_MAX_SIZE", set_max_size, "a size from 64K to 4G, such as 256M"},
+    {"STIPPLE_PAUSED", set_paused, "1 or 0, yes or no, true or false, on or off"},
+    {"STIPPLE_DELAY", set_delay, A_TIME},
+    {"STIPPLE_DURATION", set_duration, A_TIME},
 };
 
 const char *settings_lookup(char *const *environment, const char *name)

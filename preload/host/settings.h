@@ -12,6 +12,8 @@ struct settings {
     const char *out; /* NULL: a new folder in the working directory */
     uint64_t granularity;
     uint64_t max_size;
+    uint64_t delay_ns, duration_ns; /* 0: none */
+    bool is_paused;
     uint32_t hz;
     uint32_t depth;
     enum rec_timer timer;

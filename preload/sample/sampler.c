@@ -1,6 +1,7 @@
 #include "sample/sampler.h"
 
 #include "sample/brief.h"
+#include "sample/pause.h"
 #include "sample/session.h"
 
 /* How stale names and real CPU time may be when the process is killed. */
@@ -32,7 +33,12 @@ void sampler_start(struct sampler *sampler, struct address_range stack, const vo
 void sampler_settle(struct sampler *sampler)
 {
     uint64_t cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - sampler->start_ns;
-    brief_settle(&sampler->track, sampler->kind, cpu_ns);
+    /* What a life still owes when it ends in a pause must not go to the next that is sampled. */
+    uint64_t periods = (cpu_ns + session.period_ns / 2) / session.period_ns;
+    if (!pause_is_on())
+        brief_settle(&sampler->track, sampler->kind, cpu_ns);
+    else if (periods > sampler->track.periods)
+        track_add_loss(&sampler->track, REC_LOSS_PAUSED, periods - sampler->track.periods);
 }
 
 void sampler_suspend(struct sampler *sampler)
@@ -59,7 +65,7 @@ static uint64_t weigh_tick(struct sampler *sampler, const siginfo_t *info)
     struct clocks *clocks = &sampler->clocks;
     uint64_t elapsed_ns = clocks_on_tick(clocks, info);
     bool was_in_kernel = clocks->event_page && clocks_tick_was_in_kernel(clocks);
-    return drop_unseen_time(sampler, meter_on_tick(&sampler->meter, elapsed_ns, was_in_kernel));
+    return meter_on_tick(&sampler->meter, elapsed_ns, was_in_kernel);
 }
 
 /* The first perf event on a machine takes milliseconds to open, so short threads go without. */
@@ -105,13 +111,18 @@ static void take_sample(void *argument)
     arena_survive_truncation(&session.arena);
     bool is_tick = it->source == CLOCK_SIGNAL_TICK;
     uint64_t periods = is_tick ? weigh_tick(sampler, it->info) : meter_on_event(&sampler->meter);
-    if (periods > 0)
+    bool is_paused = pause_is_on();
+    if (is_tick && !is_paused)
+        periods = drop_unseen_time(sampler, periods);
+    if (periods > 0 && is_paused)
+        track_add_loss(&sampler->track, REC_LOSS_PAUSED, periods);
+    else if (periods > 0)
         track_add_sample(&sampler->track, cpu_running_context(it->context), periods,
                          label_record(&sampler->label));
-    if (is_tick) {
+    if (is_tick && !is_paused)
         add_perf_once_busy(sampler);
+    if (is_tick)
         update_now_and_then(sampler);
-    }
 }
 
 bool sampler_on_signal(const siginfo_t *info, const ucontext_t *context)

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "sample/pause.h"
 #include "sys/cpu.h"
 
 struct session session;
@@ -45,11 +46,14 @@ bool session_add_process(bool is_forked)
         arena_allocate(&session.arena, sizeof *process, ARENA_ESSENTIAL, &session.process_offset);
     if (!process || pid < 0)
         return false;
+    if (is_forked)
+        process->request = session.process->request;
     session.process = process;
     session.pid = process->pid = (int)pid;
     process->parent_pid = (int)SYS(getppid);
     process->is_forked = is_forked;
     process->start_ns = process->end_ns = sys_clock_ns(CLOCK_MONOTONIC);
+    process->began_paused = pause_is_on();
     if (!is_forked) { /* a forked child's clocks start from zero */
         session_update_usage();
         process->at_start = process->usage;

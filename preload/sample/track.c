@@ -5,6 +5,7 @@
 
 #include "sample/drain.h"
 #include "sample/session.h"
+#include "store/recent.h"
 
 void track_update_name(struct track *track)
 {
@@ -76,7 +77,14 @@ void track_add_loss(struct track *track, enum rec_loss loss, uint64_t periods)
 {
     track->periods += periods;
     bool has_record = track->record || add_record(track);
-    FETCH_ADD((has_record ? track->record->losses : session.arena.header->losses)[loss], periods);
+    uint64_t *counter = &(has_record ? track->record->losses : session.arena.header->losses)[loss];
+    struct rec_recent entry = {.periods = (uint32_t)periods,
+                               .time_ns = sys_clock_ns(CLOCK_MONOTONIC),
+                               .before = LOAD(*counter),
+                               .thread = has_record ? track->offset : 0,
+                               .counted_in = loss};
+    recent_add(&session.arena, entry, NULL);
+    FETCH_ADD(*counter, periods);
 }
 
 static uint32_t sample_size(unsigned depth)

@@ -22,7 +22,7 @@
 static const struct flag {
     const char *name;
     char letter;
-    const char *variable, *operand, *help;
+    const char *variable, *operand, *help; /* without an operand, it sets the variable to 1 */
 } flags[] = {
     {"out", 'o', "STIPPLE_OUT", "DIR", "The profile's folder (a new stipple.PROGRAM.PID)"},
     {"hz", 0, "STIPPLE_HZ", "N", "Samples per CPU-second of each thread (997)"},
@@ -31,12 +31,16 @@ static const struct flag {
     {"timer", 0, "STIPPLE_TIMER", "T", "auto, perf or posix (auto)"},
     {"signal", 0, "STIPPLE_SIGNAL", "S", "The sampling signal, by name or number"},
     {"max-size", 0, "STIPPLE_MAX_SIZE", "N", "Cap on one recording (256M)"},
+    {"paused", 0, "STIPPLE_PAUSED", NULL, "Start paused, until `stipple resume`"},
+    {"delay", 0, "STIPPLE_DELAY", "TIME", "Begin to sample after TIME, like 500ms or 10s"},
+    {"duration", 0, "STIPPLE_DURATION", "TIME", "Sample for TIME; the command runs on"},
 };
 
 #define FLAG_COUNT G_N_ELEMENTS(flags)
 
 struct job {
     char *values[FLAG_COUNT]; /* NULL where the flag was not given */
+    gboolean switches[FLAG_COUNT];
     gboolean is_quiet;
     char **command, **environment;
     char *folder, *folder_identity;
@@ -50,12 +54,13 @@ static bool parse(struct job *job, char **argv, GError **error)
                                                             &job->is_quiet, "Print no report",
                                                             NULL}};
     for (size_t i = 0; i < FLAG_COUNT; i++)
-        entries[i] = (GOptionEntry){.long_name = flags[i].name,
-                                    .short_name = flags[i].letter,
-                                    .arg = G_OPTION_ARG_FILENAME,
-                                    .arg_data = &job->values[i],
-                                    .description = flags[i].help,
-                                    .arg_description = flags[i].operand};
+        entries[i] = (GOptionEntry){
+            .long_name = flags[i].name,
+            .short_name = flags[i].letter,
+            .arg = flags[i].operand ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE,
+            .arg_data = flags[i].operand ? (void *)&job->values[i] : &job->switches[i],
+            .description = flags[i].help,
+            .arg_description = flags[i].operand};
     g_autoptr(GOptionContext) options = command_options(&run_command, entries);
     g_option_context_set_strict_posix(options, TRUE);
     job->command = command_parse(options, argv, error);
@@ -72,8 +77,8 @@ static bool apply_flags(struct job *job, GError **error)
 {
     job->environment = g_get_environ();
     for (size_t i = 0; i < FLAG_COUNT; i++)
-        if (job->values[i])
-            set_variable(job, flags[i].variable, job->values[i]);
+        if (job->values[i] || job->switches[i])
+            set_variable(job, flags[i].variable, job->values[i] ? job->values[i] : "1");
     struct settings_error bad;
     if (settings_read(&job->run.settings, job->environment, &bad))
         return true;

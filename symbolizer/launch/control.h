@@ -7,7 +7,11 @@
 
 struct control_state {
     guint running_processes;
-    bool is_paused;
+    bool is_paused;   /* no running process is sampled, for whatever reason */
+    bool is_held;     /* by `stipple pause` or STIPPLE_PAUSED, which `stipple resume` lifts */
+    bool is_too_soon; /* for STIPPLE_DELAY */
+    bool is_too_late; /* for STIPPLE_DURATION */
+    guint self_paused_processes;
 };
 
 /* `path` is a profile's folder, or a recording in it. */
@@ -15,5 +19,9 @@ bool control_get(const char *path, struct control_state *state, GError **error);
 
 /* Holds for the whole tree, and for the processes that it starts later. */
 bool control_set_paused(const char *path, bool is_paused, GError **error);
+
+/* The PIDs, as GINT_TO_POINTER, of the running processes that are not sampled at present, for
+ * whatever reason. It reads every recording's header, so ask a few times a second at most. */
+GHashTable *control_find_paused(const char *path);
 
 #endif

@@ -2,6 +2,9 @@
 
 #include <stddef.h>
 
+#include "model/error.h"
+#include "read/snapshot.h"
+
 static const struct {
     size_t size, next;
 } layouts[] = {
@@ -24,36 +27,77 @@ void records_open(struct records *records, const void *bytes, size_t size)
                                 .is_cut_short = size < used};
 }
 
+bool records_open_file(struct records *records, const struct input *input, GError **error)
+{
+    size_t size = MAX(snapshot_room(input), sizeof(struct rec_header));
+    char *bytes = g_try_malloc0(size + REC_ALIGN);
+    if (!bytes)
+        return FAIL(error, "%s is too large for the memory that is free", input->path);
+    if (input_read(input, bytes, sizeof(struct rec_header), 0, error) < 0) {
+        g_free(bytes);
+        return false;
+    }
+    records_open(records, bytes, size);
+    records->input = input;
+    records->fetched = g_malloc0(size / REC_ALIGN / 8 + 1);
+    return true;
+}
+
+/* Returns whether the bit was clear. */
+static bool set_bit(guint8 *bits, size_t unit)
+{
+    guint8 bit = (guint8)(1u << unit % 8), before = bits[unit / 8];
+    bits[unit / 8] |= bit;
+    return !(before & bit);
+}
+
+/* No byte is read twice, so what was checked stays true. What cannot be read is zero. */
+static void fetch(const struct records *records, size_t offset, size_t size)
+{
+    for (size_t start = offset, end = start; start < offset + size; start = end += REC_ALIGN) {
+        while (end < offset + size && set_bit(records->fetched, end / REC_ALIGN))
+            end += REC_ALIGN;
+        if (end > start)
+            input_read(records->input, (char *)records->header + start, end - start, start, NULL);
+    }
+}
+
 void records_close(struct records *records)
 {
+    if (records->input)
+        g_free((void *)records->header);
+    g_free(records->fetched);
     g_free(records->taken);
+}
+
+static bool is_inside(const struct records *records, rec_offset offset, size_t size)
+{
+    return offset >= sizeof(struct rec_header) && offset % REC_ALIGN == 0 &&
+           offset <= records->size && size <= records->size - offset;
 }
 
 const void *records_peek(const struct records *records, rec_offset offset, size_t size)
 {
-    if (offset < sizeof(struct rec_header) || offset % REC_ALIGN || offset > records->size ||
-        size > records->size - offset)
+    if (!is_inside(records, offset, size))
         return NULL;
+    if (records->input)
+        fetch(records, offset, size);
     return (const char *)records->header + offset;
 }
 
 /* What a refused record has marked stays marked, or it could be made to cost that much again. */
 static bool mark(struct records *records, size_t offset, size_t size)
 {
-    for (size_t unit = offset / REC_ALIGN; unit * REC_ALIGN < offset + size; unit++) {
-        guint8 bit = (guint8)(1u << unit % 8);
-        if (records->taken[unit / 8] & bit)
+    for (size_t unit = offset / REC_ALIGN; unit * REC_ALIGN < offset + size; unit++)
+        if (!set_bit(records->taken, unit))
             return false;
-        records->taken[unit / 8] |= bit;
-    }
     return true;
 }
 
 const void *records_take(struct records *records, rec_offset offset, size_t size)
 {
-    const void *record = records_peek(records, offset, size);
-    if (record && mark(records, offset, size))
-        return record;
+    if (is_inside(records, offset, size) && mark(records, offset, size))
+        return records_peek(records, offset, size);
     records->is_damaged |= offset != 0;
     return NULL;
 }

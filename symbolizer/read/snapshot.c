@@ -13,8 +13,7 @@
 /* Room for the records that a live recording gains while it is read. */
 #define GROWTH_ALLOWANCE (UINT64_C(16) << 20)
 
-/* Reads one counter as it is now, or gives `otherwise`. */
-static uint64_t reread(const struct input *input, uint64_t offset, uint64_t otherwise)
+uint64_t snapshot_reread(const struct input *input, uint64_t offset, uint64_t otherwise)
 {
     uint64_t value;
     return input_read(input, &value, sizeof value, offset, NULL) == sizeof value ? value
@@ -23,7 +22,7 @@ static uint64_t reread(const struct input *input, uint64_t offset, uint64_t othe
 
 static uint64_t used_now(const struct input *input)
 {
-    uint64_t used = reread(input, offsetof(struct rec_header, used), 0) & ~REC_SEALED;
+    uint64_t used = snapshot_reread(input, offsetof(struct rec_header, used), 0) & ~REC_SEALED;
     return MAX(used, sizeof(struct rec_header));
 }
 
@@ -51,25 +50,32 @@ static gssize read_arena(const struct input *input, char *bytes, uint64_t room, 
 
 /* The writer moves `tail` past an entry before it counts or overwrites it. So what lies past a
  * `tail` that is read last is intact, and is in none of the counts that were read before. */
+void snapshot_refresh_ring(const struct input *input, struct rec_ring *ring, rec_offset offset)
+{
+    uint64_t tail = offset + offsetof(struct rec_ring, tail);
+    if (ring->head != ring->tail)
+        ring->tail = MIN(snapshot_reread(input, tail, ring->tail), ring->head);
+}
+
 static void refresh_rings(const struct input *input, char *bytes, size_t size)
 {
     struct records records;
     records_open(&records, bytes, size);
     g_autoptr(GPtrArray) rings = g_ptr_array_new();
     records_follow(&records, RECORD_RING, records.header->rings, rings);
-    for (guint i = 0; i < rings->len; i++) {
-        struct rec_ring *ring = rings->pdata[i];
-        if (ring->head == ring->tail)
-            continue;
-        uint64_t offset = records_offset(&records, ring) + offsetof(struct rec_ring, tail);
-        ring->tail = MIN(reread(input, offset, ring->tail), ring->head);
-    }
+    for (guint i = 0; i < rings->len; i++)
+        snapshot_refresh_ring(input, rings->pdata[i], records_offset(&records, rings->pdata[i]));
     records_close(&records);
+}
+
+uint64_t snapshot_room(const struct input *input)
+{
+    return MIN(MIN(used_now(input), REC_MAX_SIZE) + GROWTH_ALLOWANCE, input->size);
 }
 
 GBytes *snapshot_take(const struct input *input, GError **error)
 {
-    uint64_t room = MIN(MIN(used_now(input), REC_MAX_SIZE) + GROWTH_ALLOWANCE, input->size);
+    uint64_t room = snapshot_room(input);
     g_autofree char *bytes = g_try_malloc0(room + 1);
     if (!bytes) {
         (void)FAIL(error, "%s is too large for the memory that is free", input->path);

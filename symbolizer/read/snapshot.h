@@ -7,6 +7,15 @@
 /* In the copy, no sample is both in a ring and in a stack's count. Returns NULL on an error. */
 GBytes *snapshot_take(const struct input *input, GError **error);
 
+/* How many bytes a copy may need. */
+uint64_t snapshot_room(const struct input *input);
+
+/* Reads one counter as it is now, or gives `otherwise`. */
+uint64_t snapshot_reread(const struct input *input, uint64_t offset, uint64_t otherwise);
+
+/* Drops from a copied ring what has left the file's since. */
+void snapshot_refresh_ring(const struct input *input, struct rec_ring *ring, rec_offset offset);
+
 /* Whether some process still has the recording mapped. */
 bool snapshot_is_live(const struct input *input);
 
