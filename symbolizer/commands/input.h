@@ -7,9 +7,9 @@
 #include "model/filter.h"
 #include "symbols/search.h"
 
-#define INPUT_HELP                                                                  \
-    "PROFILE is a folder, a recording, a pack, or a CSV histogram with --binary.\n" \
-    "Several add up. None means the newest profile in the working directory.\n\n"
+#define INPUT_HELP                                                                   \
+    "PROFILE is a folder, a recording, a pack, a capture, or a CSV histogram with\n" \
+    "--binary. Several add up. None means the newest one in the working directory.\n\n"
 
 struct input {
     char **paths;

@@ -53,6 +53,11 @@ static void *decode_account(struct decoder *decoder, struct reader *reader)
     return NULL;
 }
 
+static struct roster *roster_of(const struct decoder *decoder)
+{
+    return decoder->intake ? decoder->intake->roster : NULL;
+}
+
 static void *decode_process(struct decoder *decoder, struct reader *reader)
 {
     struct process process = {.program = reader_text(reader)};
@@ -63,7 +68,7 @@ static void *decode_process(struct decoder *decoder, struct reader *reader)
     process.rank = (int32_t)(reader_number(reader, (uint64_t)INT32_MAX + 1) - 1);
     process.start_ns = reader_delta(reader);
     process.end_ns = process.start_ns + reader_number(reader, UINT64_MAX - process.start_ns);
-    return reader->fault ? NULL : profile_add_process(decoder->profile, &process);
+    return reader->fault ? NULL : roster_process(roster_of(decoder), decoder->profile, &process);
 }
 
 static void *decode_thread(struct decoder *decoder, struct reader *reader)
@@ -72,7 +77,7 @@ static void *decode_thread(struct decoder *decoder, struct reader *reader)
         .process = reader_pick(reader, decoder->rows[TABLE_PROCESSES], reader_delta(reader))};
     thread.name = reader_text(reader);
     thread.tid = (int32_t)reader_delta(reader);
-    return reader->fault ? NULL : profile_add_thread(decoder->profile, &thread);
+    return reader->fault ? NULL : roster_thread(roster_of(decoder), decoder->profile, &thread);
 }
 
 static struct weight take_weight(struct reader *reader, uint64_t *room)
@@ -163,6 +168,8 @@ bool pack_decode(struct profile *profile, GBytes *bytes, const char *name,
     struct reader reader;
     bool is_good = reader_begin(&reader, bytes, PACK_TABLES, name, error) &&
                    decode(&decoder, &reader, name, error);
+    if (intake)
+        intake->cost = reader.cost;
     reader_end(&reader);
     return is_good;
 }

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_PACK_H
 #define STIPPLE_PACK_H
 
-#include "model/profile.h"
+#include "pack/roster.h"
 
 #define PACK_MOST_SIZE (UINT64_C(1) << 30)
 
@@ -17,9 +17,11 @@ enum pack_content {
 
 /* For a caller that adds up many packs, and settles the account itself. */
 struct pack_intake {
-    uint64_t room;      /* the weight that may yet be added; it is lowered */
-    GBytes *ledger;     /* set if the pack has one, in place of its CPU time and derived notes */
-    bool is_incomplete; /* set in place of a note */
+    uint64_t room;         /* the weight that may yet be added; it is lowered */
+    GBytes *ledger;        /* set if the pack has one, in place of its CPU time and derived notes */
+    bool is_incomplete;    /* set in place of a note */
+    struct roster *roster; /* for packs of one run; or NULL */
+    uint64_t cost;         /* set to that of reading it, as layout.h counts it */
 };
 
 /* Returns NULL if the profile is past a pack's limits. */

@@ -85,6 +85,7 @@ bool reader_charge(struct reader *reader, uint64_t cost)
 {
     if (cost > reader->budget && !reader->fault)
         reader->fault = FAULT_TOO_LARGE;
+    reader->cost += MIN(cost, reader->budget);
     reader->budget -= MIN(cost, reader->budget);
     return !reader->fault;
 }

@@ -22,8 +22,8 @@ struct reader {
     GPtrArray *texts;
     struct column columns[PACK_COLUMNS];
     unsigned column, list_column;
-    uint64_t rows, items; /* that are left */
-    uint64_t budget;
+    uint64_t rows, items;  /* that are left */
+    uint64_t budget, cost; /* what is left, and what is spent */
     enum fault fault;
 };
 

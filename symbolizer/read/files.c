@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "model/error.h"
+#include "read/capture.h"
 #include "read/histogram.h"
 #include "read/packs.h"
 #include "read/recording.h"
@@ -26,6 +27,7 @@ static const struct kind {
     {KIND_RECORDING, recording_recognize, recording_read},
     {KIND_PACK, packs_recognize, packs_read},
     {KIND_NAMES, packs_recognize_names, packs_read_names},
+    {KIND_CAPTURE, capture_recognize, capture_read},
     {KIND_HISTOGRAM, sheet_recognize, histogram_read},
 };
 
@@ -47,6 +49,7 @@ void files_begin(struct files *files, const struct read_options *options)
     *files = (struct files){
         .seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .pipes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_pipe),
+        .latest = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
         .folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     reading_begin(&files->reading, options);
@@ -57,6 +60,7 @@ struct profile *files_end(struct files *files)
     g_hash_table_unref(files->seen);
     g_hash_table_unref(files->pipes);
     g_hash_table_unref(files->folders);
+    g_hash_table_unref(files->latest);
     return reading_end(&files->reading);
 }
 
@@ -135,14 +139,42 @@ static uint64_t source_of(const struct file *file)
     return GUINT64_FROM_LE(digest[0]);
 }
 
+/* When a program's snapshot of its recording was taken; UINT64_MAX for the recording itself. */
+static uint64_t reach_of(const struct file *file)
+{
+    struct rec_header header;
+    G_STATIC_ASSERT(sizeof header <= sizeof file->head);
+    memcpy(&header, file->head, sizeof header);
+    return header.writers == REC_SNAPSHOT ? header.log.gap_ns : UINT64_MAX;
+}
+
+/* A snapshot repeats the start of each later one, and of the recording. */
+static bool is_superseded(const struct files *files, const struct file *file, uint64_t source)
+{
+    const uint64_t *latest = g_hash_table_lookup(files->latest, &source);
+    return latest && reach_of(file) < *latest;
+}
+
+static void survey_recording(struct files *files, const struct file *file)
+{
+    uint64_t source = source_of(file), reach = reach_of(file);
+    if (reach == UINT64_MAX)
+        overlap_add_recording(&files->reading.overlap, source);
+    if (!is_superseded(files, file, source))
+        g_hash_table_insert(files->latest, g_memdup2(&source, sizeof source),
+                            g_memdup2(&reach, sizeof reach));
+}
+
 int files_survey(struct files *files, const char *path)
 {
     struct file file;
     int kind = open_file(files, path, &file, NULL) && file.kind ? file.kind->flag : 0;
     if (kind == KIND_RECORDING)
-        overlap_add_recording(&files->reading.overlap, source_of(&file));
+        survey_recording(files, &file);
     if (kind == KIND_PACK)
         packs_survey(&files->reading, &file.input);
+    if (kind == KIND_CAPTURE)
+        capture_survey(&files->reading, &file.input);
     close_file(&file);
     return kind;
 }
@@ -155,7 +187,8 @@ static bool read_once(struct files *files, const struct file *file, GError **err
         return true;
     bool is_source = kind & (KIND_RECORDING | KIND_HISTOGRAM);
     uint64_t source = is_source ? source_of(file) : 0;
-    if (!is_source || !overlap_is_packed(&reading->overlap, source)) {
+    if (!is_source ||
+        !(overlap_is_packed(&reading->overlap, source) || is_superseded(files, file, source))) {
         if (!file->kind->read(reading, &file->input, error))
             return false;
         if (is_source)

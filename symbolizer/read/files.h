@@ -9,6 +9,7 @@ enum {
     KIND_PACK = 1 << 1,
     KIND_NAMES = 1 << 2,
     KIND_HISTOGRAM = 1 << 3,
+    KIND_CAPTURE = 1 << 4,
     KIND_ANY = ~0
 };
 
@@ -23,6 +24,7 @@ struct files {
     GHashTable *seen;    /* the identity of each file that was read */
     GHashTable *pipes;   /* by path, a descriptor of what came through each */
     GHashTable *folders; /* where recordings were read */
+    GHashTable *latest;  /* by source, the time that its newest recording or snapshot reaches */
     int kinds_read;
 };
 

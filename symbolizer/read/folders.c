@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "model/error.h"
+#include "read/capture.h"
 #include "read/packs.h"
 #include "read/recording.h"
 
@@ -107,7 +108,7 @@ static void look_for_newer(struct newest *newest, const char *folder)
         if (status.st_size >= (off_t)sizeof(struct rec_header) &&
             is_of_kind(path, recording_recognize))
             path = folder;
-        else if (!is_of_kind(path, packs_recognize))
+        else if (!is_of_kind(path, packs_recognize) && !is_of_kind(path, capture_recognize))
             continue;
         g_free(newest->path);
         newest->path = g_strdup(g_str_has_prefix(path, "./") ? path + strlen("./") : path);

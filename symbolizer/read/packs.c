@@ -53,16 +53,21 @@ bool packs_read_names(struct reading *reading, const struct input *input, GError
     return is_good;
 }
 
+bool packs_refuse_clash(const struct input *input, GError **error)
+{
+    return FAIL(error,
+                "%s shares some of its recordings with another pack, and they would count "
+                "twice; name only one of the two",
+                input->path);
+}
+
 bool packs_read(struct reading *reading, const struct input *input, GError **error)
 {
     enum verdict verdict = overlap_verdict(&reading->overlap, input->identity);
     if (verdict == VERDICT_REPEATS)
         return packs_read_names(reading, input, error);
     if (verdict == VERDICT_CLASHES)
-        return FAIL(error,
-                    "%s shares some of its recordings with another pack, and they would count "
-                    "twice; name only one of the two",
-                    input->path);
+        return packs_refuse_clash(input, error);
     struct pack_intake intake = {.room = MOST_WEIGHT - reading->weight};
     bool is_good = decode(reading->profile, input, &intake, error);
     g_autoptr(GBytes) ledger = intake.ledger;
@@ -74,7 +79,8 @@ bool packs_read(struct reading *reading, const struct input *input, GError **err
     return is_good;
 }
 
-static void adopt(struct profile *profile, struct location *location, const struct location *stored)
+void packs_adopt_name(struct profile *profile, struct location *location,
+                      const struct location *stored)
 {
     profile_name_location(profile, location, stored->frames, stored->frame_count);
     for (guint i = 0; i < location->frame_count; i++) {
@@ -98,6 +104,6 @@ void packs_adopt_names(struct profile *profile, struct profile *names)
         const struct location *stored =
             profile_location(names, modules->pdata[location->module->index], location->address);
         if (stored->frame_count && stored->grade > MAX(location->grade, GRADE_ADDRESS))
-            adopt(profile, location, stored);
+            packs_adopt_name(profile, location, stored);
     }
 }

@@ -12,8 +12,15 @@ void packs_survey(struct reading *reading, const struct input *input);
 
 bool packs_read(struct reading *reading, const struct input *input, GError **error);
 
+/* The error for VERDICT_CLASHES. */
+bool packs_refuse_clash(const struct input *input, GError **error);
+
 /* Adds to `reading->names` only. */
 bool packs_read_names(struct reading *reading, const struct input *input, GError **error);
+
+/* Gives `location` the name of `stored`, which is another profile's. */
+void packs_adopt_name(struct profile *profile, struct location *location,
+                      const struct location *stored);
 
 /* Gives each location of `profile` its name in `names`, if that is of a higher grade. */
 void packs_adopt_names(struct profile *profile, struct profile *names);

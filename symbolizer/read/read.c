@@ -93,7 +93,8 @@ static bool read_recordings(struct reader *reader, const GPtrArray *paths, GErro
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         g_autoptr(GError) cause = NULL;
-        enum outcome outcome = read_next(reader, path, KIND_RECORDING | KIND_PACK, &cause);
+        enum outcome outcome =
+            read_next(reader, path, KIND_RECORDING | KIND_PACK | KIND_CAPTURE, &cause);
         has_read |= outcome == OUTCOME_READ;
         if (outcome == OUTCOME_UNKNOWN && g_str_has_suffix(path, RECORDING_SUFFIX))
             (void)FAIL(&cause,

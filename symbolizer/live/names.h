@@ -1,0 +1,20 @@
+/* Names one profile after another, and looks each address up only once. */
+#ifndef STIPPLE_LIVE_NAMES_H
+#define STIPPLE_LIVE_NAMES_H
+
+#include "model/profile.h"
+#include "symbols/search.h"
+
+struct names {
+    const struct search *search;
+    struct profile *known;
+    struct account account; /* whose notes, on files that are lost or changed, only grow */
+};
+
+void names_init(struct names *names, const struct search *search);
+void names_clear(struct names *names);
+
+/* Gives every location at least one frame, and adds no note to the profile. */
+void names_assign(struct names *names, struct profile *profile);
+
+#endif

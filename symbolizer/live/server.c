@@ -1,0 +1,154 @@
+#include "live/server.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "launch/control.h"
+#include "live/feed.h"
+#include "live/stream.h"
+#include "model/error.h"
+
+#define LONGEST_INTERVAL_US (INT64_C(86400) * G_USEC_PER_SEC)
+
+enum {
+    DEFAULT_INTERVAL_US = G_USEC_PER_SEC,
+    SHORTEST_INTERVAL_US = 10 * 1000,
+    HEARTBEAT_US = G_USEC_PER_SEC / 2,
+    WRITE_TIMEOUT_US = 60 * G_USEC_PER_SEC
+};
+
+struct server {
+    struct stream stream;
+    struct feed feed;
+    gint64 interval_us;
+    guint told_notes;
+    bool is_dismissed;
+};
+
+/* The making of one update. */
+struct task {
+    struct feed *feed;
+    GAsyncQueue *done;
+    GBytes *payload;
+    GError *error;
+};
+
+static bool send_packet(struct server *server, struct packet packet, GError **error)
+{
+    struct connection *connection = &server->stream.connection;
+    return connection->send(connection, &packet, error);
+}
+
+static bool send_text(struct server *server, uint16_t type, const char *text, GError **error)
+{
+    return send_packet(server, (struct packet){type, (uint32_t)strlen(text), text}, error);
+}
+
+static void *make_update(void *argument)
+{
+    struct task *task = argument;
+    task->payload = feed_next(task->feed, &task->error);
+    g_async_queue_push(task->done, task);
+    return NULL;
+}
+
+/* Naming a large program takes long, and the viewer must not take that for death. */
+static GBytes *await_update(struct server *server, GError **error)
+{
+    g_autoptr(GAsyncQueue) done = g_async_queue_new();
+    struct task task = {.feed = &server->feed, .done = done};
+    GThread *thread = g_thread_try_new("update", make_update, &task, error);
+    if (!thread)
+        return NULL;
+    for (bool is_heard = true; is_heard && !g_async_queue_timeout_pop(done, HEARTBEAT_US);)
+        is_heard = send_packet(server, (struct packet){.type = PACKET_ALIVE}, NULL);
+    g_thread_join(thread);
+    if (task.error)
+        g_propagate_error(error, task.error);
+    return task.payload;
+}
+
+static bool send_update(struct server *server, GError **error)
+{
+    g_autoptr(GBytes) payload = await_update(server, error);
+    if (!payload)
+        return false;
+    size_t size;
+    const void *bytes = g_bytes_get_data(payload, &size);
+    if (size > PACKET_MOST_SIZE)
+        return FAIL(error,
+                    "%s is over %d MiB when packed, the limit for a packet; serve one of "
+                    "its recordings",
+                    server->feed.path, PACKET_MOST_SIZE >> 20);
+    const GPtrArray *notes = server->feed.names.account.notes;
+    while (server->told_notes < notes->len)
+        if (!send_text(server, PACKET_WARNING, notes->pdata[server->told_notes++], error))
+            return false;
+    return send_packet(server, (struct packet){PACKET_UPDATE, (uint32_t)size, bytes}, error);
+}
+
+static bool obey(struct server *server, const struct packet *packet, GError **error)
+{
+    uint64_t ns;
+    if (packet->type == PACKET_INTERVAL && packet->size >= sizeof ns) {
+        memcpy(&ns, packet->payload, sizeof ns);
+        gint64 us = (gint64)(GUINT64_FROM_LE(ns) / 1000);
+        server->interval_us = CLAMP(us, SHORTEST_INTERVAL_US, LONGEST_INTERVAL_US);
+    }
+    server->is_dismissed |= packet->type == PACKET_GOODBYE;
+    if (packet->type != PACKET_PAUSE && packet->type != PACKET_RESUME)
+        return true;
+    g_autoptr(GError) cause = NULL;
+    return control_set_paused(server->feed.path, packet->type == PACKET_PAUSE, &cause) ||
+           send_text(server, PACKET_WARNING, cause->message, error);
+}
+
+/* Until the next update is due. It rests as long as the last one took, to leave the programs
+ * their CPU. */
+static bool listen_since(struct server *server, gint64 start_us, GError **error)
+{
+    struct connection *connection = &server->stream.connection;
+    gint64 rest_us = MIN(g_get_monotonic_time() - start_us, HEARTBEAT_US);
+    gint64 rested_us = g_get_monotonic_time() + rest_us;
+    do {
+        struct packet packet;
+        enum arrival arrival = connection->receive(
+            connection, &packet, MAX(start_us + server->interval_us, rested_us), -1, error);
+        server->is_dismissed |= arrival == ARRIVAL_CLOSED || server->stream.is_unheard;
+        if (arrival == ARRIVAL_FAILED ||
+            (arrival == ARRIVAL_PACKET && !obey(server, &packet, error)))
+            return false;
+    } while (!server->is_dismissed &&
+             g_get_monotonic_time() < MAX(start_us + server->interval_us, rested_us));
+    return true;
+}
+
+static bool serve(struct server *server, GError **error)
+{
+    if (!feed_await(&server->feed, error) ||
+        !send_packet(server, (struct packet){.type = PACKET_ALIVE}, error))
+        return false;
+    while (!server->is_dismissed && !server->stream.is_unheard) {
+        gint64 start_us = g_get_monotonic_time();
+        if (!send_update(server, error))
+            return false;
+        if (server->feed.has_ended)
+            return true;
+        if (!listen_since(server, start_us, error))
+            return false;
+    }
+    return send_packet(server, (struct packet){.type = PACKET_GOODBYE}, error);
+}
+
+bool server_run(const char *path, const struct search *search, GError **error)
+{
+    struct server server = {.interval_us = DEFAULT_INTERVAL_US};
+    stream_init(&server.stream, STDIN_FILENO, STDOUT_FILENO, "the viewer", WRITE_TIMEOUT_US);
+    feed_init(&server.feed, path, search);
+    bool is_good = serve(&server, error);
+    if (!is_good)
+        send_text(&server, PACKET_ERROR, (*error)->message, NULL);
+    feed_clear(&server.feed);
+    server.stream.connection.close(&server.stream.connection);
+    return is_good;
+}

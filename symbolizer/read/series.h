@@ -1,0 +1,20 @@
+/* Adds up the packs of one run's successive periods. */
+#ifndef STIPPLE_SERIES_H
+#define STIPPLE_SERIES_H
+
+#include "pack/roster.h"
+#include "read/reading.h"
+
+struct series {
+    struct reading *reading;
+    struct roster roster;
+    struct ledger ledger;
+    uint64_t bytes, cost; /* of all packs so far */
+    bool is_incomplete;   /* some pack lacked names or moments */
+};
+
+void series_begin(struct series *series, struct reading *reading);
+bool series_add_pack(struct series *series, GBytes *pack, const char *name, GError **error);
+void series_end(struct series *series);
+
+#endif
