@@ -167,6 +167,8 @@ static void take_all(struct copy *copy)
     header->modules = LOAD(live->modules); /* frames name them by id, so they come last */
     header->last_module_id = LOAD(live->last_module_id);
     take_modules(copy, header->modules);
+    /* The log of the latest samples turns over while it is read, and is left out. */
+    header->log = (struct rec_log){.gap_ns = sys_clock_ns(CLOCK_MONOTONIC)};
     header->writers = REC_SNAPSHOT;
     header->committed = copy->size;
     header->used = copy->size | REC_SEALED;
