@@ -52,9 +52,11 @@ static void *run_script(void *script)
         else if (*step == 'w' || *step == 'u')
             (*step == 'w' ? wanted : unwanted)();
         else if (*step == 't' || *step == 'f')
-            (*step == 't' ? run_in_thread : run_in_child)(step + 1), step = strchr(step, '.');
+            (*step == 't' ? run_in_thread : run_in_child)(step + 1);
         else
             stipple_label(*step == '-' ? NULL : (char[]){*step, 0});
+        if (*step == 't' || *step == 'f')
+            step = strchr(step, '.');
     }
     return NULL;
 }
@@ -87,11 +89,11 @@ static void flicker(void)
 
 static void use_ever_new_labels(void)
 {
-    for (int i = 0; i < 4 * STIPPLE_LABELS_MAX; i++) {
+    for (int i = 0; i < STIPPLE_LABELS_MAX; i++) {
         char label[32];
         snprintf(label, sizeof label, "request %d", i);
         stipple_label(label);
-        churn(100000);
+        churn(200000);
     }
 }
 

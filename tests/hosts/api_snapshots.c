@@ -1,11 +1,13 @@
 /* Takes snapshots through stipple.h, and writes some of them to snapshot.N. */
 /* Build with: -Ipreload */
+#include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stipple.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "format.h"
@@ -77,13 +79,8 @@ static void check_still_profile(void)
 {
     work("padded", 600);
     uint64_t all = UINT64_MAX;
-    long result;
-    register long set_size __asm__("r10") = sizeof all;
-    __asm__ volatile("syscall"
-                     : "=a"(result)
-                     : "a"(14L /* rt_sigprocmask */), "D"(0L), "S"(&all), "d"(0L), "r"(set_size)
-                     : "rcx", "r11", "memory");
-    CHECK(result == 0);
+    __typeof__(&syscall) unwrapped = dlsym(dlopen("libc.so.6", RTLD_NOW), "syscall");
+    CHECK(unwrapped(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all) == 0);
 
     size_t needed = stipple_snapshot_size(), size, other_size;
     CHECK(needed > 0 && needed % STIPPLE_SNAPSHOT_ALIGNMENT == 0);
