@@ -16,11 +16,13 @@ void input_clear(struct input *input)
 
 static void add_filters(GOptionContext *options, struct filter *filter, GOptionFlags flags)
 {
-    GOptionEntry entries[CRITERIA + 3] = {
+    GOptionEntry entries[CRITERIA + 4] = {
         [CRITERIA] = {"from", 0, flags, G_OPTION_ARG_FILENAME, &filter->from,
                       "Only from TIME after the start, like 500ms or 10s", "TIME"},
         {"to", 0, flags, G_OPTION_ARG_FILENAME, &filter->to, "Only up to TIME after the start",
          "TIME"},
+        {"last", 0, flags, G_OPTION_ARG_FILENAME, &filter->last,
+         "Only the last TIME, up to now or to the profile's end", "TIME"},
     };
     for (guint i = 0; i < CRITERIA; i++)
         entries[i] = (GOptionEntry){.long_name = criteria[i].name,
@@ -86,8 +88,10 @@ static void say_newest(const char *path)
 
 static struct profile *read_paths(const struct input *input, char *const *paths, GError **error)
 {
-    struct read_options options = {
-        .binary = input->binary, .on_newest = say_newest, .replaced = input->replaced};
+    struct read_options options = {.binary = input->binary,
+                                   .on_newest = say_newest,
+                                   .replaced = input->replaced,
+                                   .last_ns = filter_last_ns(&input->filter)};
     return read_profiles((const char *const *)paths, &options, error);
 }
 

@@ -16,6 +16,7 @@ void filter_clear(struct filter *filter)
         g_strfreev(filter->values[i]);
     g_free(filter->from);
     g_free(filter->to);
+    g_free(filter->last);
 }
 
 static bool has_range(const struct filter *filter)
@@ -33,11 +34,10 @@ bool filter_is_set(const struct filter *filter)
     for (guint i = 0; i < CRITERIA; i++)
         if (filter->values[i])
             return true;
-    return has_range(filter) || picks_activity(filter);
+    return has_range(filter) || filter->last || picks_activity(filter);
 }
 
-/* Leaves `ns` alone if `typed` is NULL. */
-static bool parse_duration(const char *option, const char *typed, uint64_t *ns, GError **error)
+bool parse_duration(const char *option, const char *typed, uint64_t *ns, GError **error)
 {
     static const struct {
         const char *name;
@@ -73,7 +73,21 @@ static bool parse_range(const struct filter *filter, struct period *range, GErro
 
 bool filter_check(const struct filter *filter, GError **error)
 {
+    uint64_t last_ns = 0;
+    if (!parse_duration("last", filter->last, &last_ns, error))
+        return false;
+    if (filter->last && last_ns == 0)
+        return FAIL_USAGE(error, "the time range is empty; --last must be more than 0");
+    if (filter->last && has_range(filter))
+        return FAIL_USAGE(error, "give either --last, or --from and --to");
     return parse_range(filter, &(struct period){0}, error);
+}
+
+uint64_t filter_last_ns(const struct filter *filter)
+{
+    uint64_t ns = 0;
+    parse_duration("last", filter->last, &ns, NULL);
+    return ns;
 }
 
 struct period lifetime_of(const struct profile *profile)
@@ -157,6 +171,8 @@ static char *describe(const struct filter *filter)
             g_autofree char *values = g_strjoinv(" or ", filter->values[i]);
             g_ptr_array_add(parts, g_strdup_printf("%s %s", criteria[i].name, values));
         }
+    if (filter->last)
+        g_ptr_array_add(parts, g_strdup_printf("the last %s", filter->last));
     if (filter->from)
         g_ptr_array_add(parts, g_strdup_printf("from %s", filter->from));
     if (filter->to)
@@ -194,7 +210,8 @@ static void account_for_range(struct account *account, const struct profile *who
 }
 
 /* A note travels with the profile into every view and export. It comes first. */
-static void account_for(struct profile *part, const struct profile *whole, const char *description)
+static void account_for(struct profile *part, const struct profile *whole, const char *description,
+                        bool is_recent)
 {
     struct weight all = profile_total(whole), left = profile_total(part);
     part->account.filter.description = profile_string(part, description);
@@ -205,16 +222,24 @@ static void account_for(struct profile *part, const struct profile *whole, const
             ? g_strdup_printf("%" PRIu64 " of %" PRIu64 " samples", left.periods, all.periods)
             : g_strdup_printf("%.3f of %.3f s", (double)left.ns / 1e9, (double)all.ns / 1e9);
     double share = (double)profile_measure(part, left) / (double)MAX(profile_measure(part, all), 1);
-    g_ptr_array_insert(part->account.notes, 0,
-                       g_strdup_printf("Filtered to %s: %s (%.1f%%). Shares are of this part.",
-                                       description, amount, 100 * share));
+    /* Of a recent period, the whole profile was never read. */
+    g_autofree char *size = is_recent ? g_strdup_printf("%.3f s", (double)left.ns / 1e9)
+                                      : g_strdup_printf("%s (%.1f%%)", amount, 100 * share);
+    g_ptr_array_insert(
+        part->account.notes, 0,
+        g_strdup_printf("Filtered to %s: %s. Shares are of this part.", description, size));
 }
 
 static void explain_emptiness(const struct filter *filter, const struct profile *whole,
                               const char *description, GError **miss)
 {
     struct period life = lifetime_of(whole);
-    if (!has_range(filter))
+    if (filter->last && whole->account.has_no_clock)
+        (void)FAIL(miss, "the profile has no timeline; leave out --last");
+    else if (filter->last && !whole->samples->len)
+        (void)FAIL(miss, "there are no samples in the last %s, as the program was %s; widen --last",
+                   filter->last, whole->account.cpu_ns ? "paused" : "idle");
+    else if (!has_range(filter))
         (void)FAIL(miss, "the filter (%s) leaves no samples; widen it", description);
     else if (!whole->moments->len)
         (void)FAIL(miss, "the profile has no timeline; leave out --from and --to");
@@ -236,7 +261,7 @@ struct profile *filter_apply(const struct filter *filter, const struct profile *
         sieve_activity(whole, filter->waiting, weights, miss);
     struct profile *part = subset_of(whole, weights, period);
     g_autofree char *description = describe(filter);
-    account_for(part, whole, description);
+    account_for(part, whole, description, filter->last != NULL);
     if (has_range(filter))
         account_for_range(&part->account, whole);
     if (!*miss && !part->samples->len)

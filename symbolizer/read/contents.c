@@ -114,3 +114,44 @@ GPtrArray *contents_stacks(struct records *records, const struct rec_thread *thr
         add_children(records, ((const struct rec_stack *)stacks->pdata[i])->trie, stacks);
     return stacks;
 }
+
+/* Returns how far the next entry is from the one at `position`, or 0 if that one is malformed. */
+static uint32_t add_entry(const struct rec_ring *ring, uint64_t position, GPtrArray *entries)
+{
+    uint32_t index = (uint32_t)(position % ring->capacity), until_end = ring->capacity - index;
+    const void *start = ring->data + index;
+    uint32_t size = *(const uint32_t *)start;
+    if (size == 0)
+        return until_end;
+    const struct rec_sample *entry = start;
+    if (size < sizeof *entry || size > until_end || size > ring->head - position ||
+        size != sizeof *entry + entry->key.depth * sizeof(rec_frame))
+        return 0;
+    g_ptr_array_add(entries, (gpointer)entry);
+    return size;
+}
+
+GPtrArray *contents_ring_entries(struct records *records, const struct rec_ring *ring)
+{
+    GPtrArray *entries = g_ptr_array_new();
+    uint64_t fill = ring->head - ring->tail, done = 0;
+    if (fill <= ring->capacity && (ring->capacity | ring->tail) % REC_ALIGN == 0)
+        for (uint32_t step = 1; step && done < fill; done += step)
+            step = add_entry(ring, ring->tail + done, entries);
+    records->is_damaged |= done != fill;
+    return entries;
+}
+
+GPtrArray *contents_moments(struct records *records)
+{
+    GPtrArray *filled = g_ptr_array_new();
+    for (unsigned chunk = 0; chunk < REC_TIMELINE_CHUNKS; chunk++) {
+        size_t count = REC_TIMELINE_CHUNK_SLOTS(chunk);
+        const struct rec_moment *moments =
+            records_take(records, records->header->timeline.chunks[chunk], count * sizeof *moments);
+        for (size_t i = 0; moments && i < count; i++)
+            if (moments[i].stack)
+                g_ptr_array_add(filled, (gpointer)&moments[i]);
+    }
+    return filled;
+}

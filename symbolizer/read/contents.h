@@ -16,4 +16,10 @@ void contents_clear(struct contents *contents);
 /* Returns a new array of a thread's rec_stack. */
 GPtrArray *contents_stacks(struct records *records, const struct rec_thread *thread);
 
+/* Returns a new array of the rec_sample that wait in a ring. */
+GPtrArray *contents_ring_entries(struct records *records, const struct rec_ring *ring);
+
+/* Returns a new array of the timeline's rec_moment. */
+GPtrArray *contents_moments(struct records *records);
+
 #endif

@@ -13,6 +13,7 @@
 #include "read/capture.h"
 #include "read/histogram.h"
 #include "read/packs.h"
+#include "read/periods.h"
 #include "read/recording.h"
 #include "read/sheet.h"
 
@@ -189,8 +190,11 @@ static bool read_once(struct files *files, const struct file *file, GError **err
     uint64_t source = is_source ? source_of(file) : 0;
     if (!is_source ||
         !(overlap_is_packed(&reading->overlap, source) || is_superseded(files, file, source))) {
+        guint first = reading->profile->samples->len;
         if (!file->kind->read(reading, &file->input, error))
             return false;
+        if (kind != KIND_RECORDING)
+            periods_add_uncut(reading, first);
         if (is_source)
             g_array_append_val(reading->profile->origin.sources, source);
     }

@@ -41,15 +41,24 @@ static uint64_t charge(struct reading *reading, const struct stint *stint, uint6
     struct profile *profile = reading->profile;
     uint64_t rest_ns = owed_ns % stint->period_ns;
     struct weight weight = {owed_ns / stint->period_ns, owed_ns - rest_ns};
-    if (weight.periods == 0 || !reading_admit(reading, weight.periods, stint->period_ns))
+    struct moment moment = {.time_ns = stint->process.start_ns, .weight = weight};
+    if (weight.periods == 0 || (reading->period && !period_holds(*reading->period, &moment)) ||
+        !reading_admit(reading, weight.periods, stint->period_ns))
         return rest_ns;
+    ledger_add_loading(stint->run, weight.ns);
+    if (stint->began_paused) {
+        reading->ledger.loss_ns[REC_LOSS_PAUSED] += weight.ns;
+        return rest_ns;
+    }
     struct location *marker = profile_marker(profile, "[exec and dynamic loading]");
-    profile_add_sample(profile, &(struct sample){.thread = main_thread_of(profile, stint),
-                                                 .stack = profile_stack(profile, &marker, 1),
-                                                 .weight = weight});
+    moment.sample =
+        profile_add_sample(profile, &(struct sample){.thread = main_thread_of(profile, stint),
+                                                     .stack = profile_stack(profile, &marker, 1),
+                                                     .weight = weight});
     profile->account.sampled_ns += weight.ns;
     profile->account.loading_ns += weight.ns;
-    ledger_add_loading(stint->run, weight.ns);
+    if (reading->period)
+        g_array_append_val(profile->moments, moment);
     return rest_ns;
 }
 

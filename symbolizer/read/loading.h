@@ -14,7 +14,7 @@ struct stint {
     uint64_t start_ns;                /* CLOCK_MONOTONIC */
     uint64_t before_ns, after_ns;     /* the process's CPU time at either end */
     uint64_t period_ns;
-    bool has_exited;
+    bool began_paused, has_exited;
 };
 
 /* Charges all of `reading->stints`, once every recording has been read. */

@@ -15,10 +15,13 @@ struct parsed_process {
 struct parsed_thread {
     struct parsed_process *parent;
     const struct thread *thread;
+    const struct rec_thread *record; /* NULL for the threads that found no room for one */
+    uint64_t drained_ns;             /* the time of its latest sample in the log */
 };
 
 struct parser {
     struct reading *reading;
+    const struct input *input; /* set if a period is read */
     struct records records;
     struct contents contents;
     const char *program, *command, *host;

@@ -1,6 +1,7 @@
 #include "read/read.h"
 
 #include "model/error.h"
+#include "model/filter.h"
 #include "model/progress.h"
 #include "read/files.h"
 #include "read/folders.h"
@@ -189,8 +190,14 @@ static bool read_operands(struct reader *reader, GError **error)
            FAIL(error, "%s holds only names, and no samples; name its folder", operands[0].path);
 }
 
-struct profile *read_profiles(const char *const *paths, const struct read_options *options,
-                              GError **error)
+/* What a second reading needs from the first. */
+struct probe {
+    GHashTable *pipes; /* which cannot be read again */
+    bool is_live;
+};
+
+static struct profile *read_all(const char *const *paths, const struct read_options *options,
+                                struct probe *probe, GError **error)
 {
     g_autoptr(GArray) operands = g_array_new(FALSE, FALSE, sizeof(struct operand));
     g_array_set_clear_func(operands, clear_operand);
@@ -198,6 +205,12 @@ struct profile *read_profiles(const char *const *paths, const struct read_option
         options && options->replaced ? realpath(options->replaced, NULL) : NULL;
     struct reader reader = {.operands = operands, .replaced = replaced};
     files_begin(&reader.files, options);
+    if (probe->pipes) {
+        g_hash_table_unref(reader.files.pipes);
+        reader.files.pipes = g_steal_pointer(&probe->pipes);
+    } else if (options && options->last_ns) {
+        probe->pipes = g_hash_table_ref(reader.files.pipes);
+    }
     bool has_paths = paths && *paths;
     g_autofree char *newest = has_paths ? NULL : folders_find_newest();
     bool is_good = has_paths || survey_newest(&reader, newest, options, error);
@@ -206,7 +219,33 @@ struct profile *read_profiles(const char *const *paths, const struct read_option
     is_good = is_good && read_operands(&reader, error);
     if (is_good && !(options && options->skips_stored_names))
         read_stored_names(&reader.files);
+    probe->is_live = reader.files.reading.ledger.rolls[ROLL_LIVE].count > 0;
     g_autoptr(Profile) profile = files_end(&reader.files);
     progress_end();
     return is_good ? g_steal_pointer(&profile) : NULL;
+}
+
+struct profile *read_profiles(const char *const *paths, const struct read_options *options,
+                              GError **error)
+{
+    struct probe probe = {0};
+    if (!options || !options->last_ns)
+        return read_all(paths, options, &probe, error);
+    /* An empty period costs little, and tells when the profile ends. */
+    struct period period = {0};
+    struct read_options narrow = {.binary = options->binary,
+                                  .skips_stored_names = true,
+                                  .period = &period,
+                                  .last_ns = options->last_ns};
+    g_autoptr(Profile) outline = read_all(paths, &narrow, &probe, error);
+    if (!outline) {
+        g_hash_table_unref(probe.pipes);
+        return NULL;
+    }
+    period.to_ns =
+        probe.is_live ? (uint64_t)g_get_real_time() * 1000 : lifetime_of(outline).to_ns + 1;
+    period.from_ns = period.to_ns - MIN(options->last_ns, period.to_ns);
+    narrow = *options;
+    narrow.period = &period;
+    return read_all(paths, &narrow, &probe, error);
 }

@@ -12,6 +12,8 @@ struct read_options {
     /* Unless it is NULL, only the time spent in this period is read, and the account is of that.
      * Adjacent periods add up. A recent one is exact, however long the run and full the file. */
     const struct period *period;
+    uint64_t
+        last_ns; /* unless it is 0, the period is this long, and ends now or with the profile */
 };
 
 /* Adds up the profiles at `paths`, which ends in NULL. None means the newest profile in the

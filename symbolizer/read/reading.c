@@ -8,12 +8,15 @@
 #include "read/loading.h"
 #include "read/notes.h"
 #include "read/packs.h"
+#include "read/periods.h"
 
 void reading_begin(struct reading *reading, const struct read_options *options)
 {
     *reading =
         (struct reading){.profile = profile_new(), .binary = options ? options->binary : NULL};
     reading->stints = g_array_new(FALSE, FALSE, sizeof(struct stint));
+    reading->period = options ? options->period : NULL;
+    reading->uncut = g_array_new(FALSE, FALSE, sizeof(guint));
     reading->names = profile_new();
     overlap_init(&reading->overlap);
     ledger_init(&reading->ledger);
@@ -36,6 +39,10 @@ struct profile *reading_end(struct reading *reading)
     g_ptr_array_sort(profile->processes, compare_starts);
     for (guint i = 0; i < profile->processes->len; i++)
         ((struct process *)profile->processes->pdata[i])->index = i;
+    if (reading->period)
+        periods_settle(reading);
+    g_array_unref(reading->uncut);
+    profile = reading->profile;
     if (reading->ledger.granularity)
         profile->granularity = reading->ledger.granularity;
     reading->ledger.inherited_cpu_ns =

@@ -11,6 +11,8 @@ struct reading {
     struct profile *names; /* stored ones, which go to the locations that were sampled */
     struct overlap overlap;
     const char *binary;
+    const struct period *period; /* or NULL */
+    GArray *uncut;               /* the indexes of samples that have yet to be cut to it */
     struct ledger ledger;
     GArray *stints;  /* of struct stint */
     uint64_t weight; /* so far: nanoseconds, plus the periods that have no clock */

@@ -5,6 +5,7 @@
 #include "elf/elf_file.h"
 #include "model/error.h"
 #include "read/loading.h"
+#include "read/recent.h"
 #include "read/samples.h"
 #include "read/snapshot.h"
 
@@ -100,7 +101,7 @@ static struct parsed_thread new_thread(struct parser *parser, struct parsed_proc
         profile, &(struct thread){.process = parent->process, .name = name, .tid = tid});
     if (tid == parent->record->pid)
         parent->main_thread = thread;
-    return (struct parsed_thread){parent, thread};
+    return (struct parsed_thread){.parent = parent, .thread = thread};
 }
 
 static void add_thread(struct parser *parser, const struct rec_thread *record)
@@ -114,8 +115,11 @@ static void add_thread(struct parser *parser, const struct rec_thread *record)
     const char *name = intern_field(parser, record->name, sizeof record->name);
     struct parsed_thread thread =
         new_thread(parser, parent, *name ? name : parser->program, record->tid);
+    thread.record = record;
     g_hash_table_insert(parser->threads, GUINT_TO_POINTER(records_offset(&parser->records, record)),
                         g_memdup2(&thread, sizeof thread));
+    if (parser->input)
+        return;
     samples_add_stacks(parser, &thread, record);
     samples_add_losses(parser, &thread, record->losses);
 }
@@ -128,7 +132,10 @@ static void add_unrecorded_threads(struct parser *parser, struct parsed_process 
     if (memcmp(header->losses, none, sizeof none) == 0)
         return;
     struct parsed_thread thread = new_thread(parser, creator, "[unrecorded]", 0);
-    samples_add_losses(parser, &thread, header->losses);
+    if (parser->input)
+        g_hash_table_insert(parser->threads, NULL, g_memdup2(&thread, sizeof thread));
+    else
+        samples_add_losses(parser, &thread, header->losses);
 }
 
 static void add_escape(struct parser *parser, const struct rec_escape *escape)
@@ -153,6 +160,7 @@ static void add_stint(struct parser *parser, struct ledger_run *run,
                           .before_ns = bounded_sum(record->at_start.user, record->at_start.system),
                           .after_ns = ledger_add_process(run, record, process->counted_ns),
                           .period_ns = parser->records.header->period_ns,
+                          .began_paused = record->began_paused,
                           .has_exited = record->state == REC_EXITED};
     g_array_append_val(parser->reading->stints, stint);
 }
@@ -174,9 +182,13 @@ static void add_processes(struct parser *parser, bool is_live)
     }
     for (guint i = 0; i < contents->threads->len; i++)
         add_thread(parser, contents->threads->pdata[i]);
-    for (guint i = 0; i < contents->rings->len; i++)
+    for (guint i = 0; !parser->input && i < contents->rings->len; i++)
         samples_add_ring(parser, contents->rings->pdata[i]);
     add_unrecorded_threads(parser, &processes[0]);
+    if (parser->input)
+        recent_add_samples(parser, parser->input);
+    else
+        samples_add_timeline(parser);
 
     struct ledger_run *run = ledger_find_run(ledger, parser->records.header);
     for (guint i = 0; i < count; i++)
@@ -224,19 +236,15 @@ static void add_contents(struct parser *parser, bool is_live)
     for (guint i = 0; i < contents->modules->len; i++)
         add_module(parser, contents->modules->pdata[i]);
     add_processes(parser, is_live);
-    samples_add_timeline(parser);
     for (guint i = 0; i < contents->escapes->len; i++)
         add_escape(parser, contents->escapes->pdata[i]);
     add_header(parser, &before);
 }
 
-bool recording_parse(struct reading *reading, GBytes *bytes, const char *name, bool is_live,
-                     GError **error)
+/* Closes `records`. `input` is their file if a period is read, and else NULL. */
+static bool parse(struct reading *reading, struct records records, const struct input *input,
+                  const char *name, bool is_live)
 {
-    size_t size;
-    const void *data = g_bytes_get_data(bytes, &size);
-    if (!check_header(data, size, name, error))
-        return false;
     g_autoptr(GHashTable) modules = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -244,14 +252,19 @@ bool recording_parse(struct reading *reading, GBytes *bytes, const char *name, b
     g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) locations = g_ptr_array_new();
     struct parser parser = {.reading = reading,
+                            .input = input,
+                            .records = records,
                             .modules = modules,
                             .processes = processes,
                             .threads = threads,
                             .samples = samples,
                             .labels = labels,
                             .locations = locations};
-    records_open(&parser.records, data, size);
     contents_find(&parser.contents, &parser.records);
+    for (guint i = 0; records.input && i < parser.contents.rings->len; i++) {
+        struct rec_ring *ring = parser.contents.rings->pdata[i];
+        snapshot_refresh_ring(input, ring, records_offset(&records, ring));
+    }
     add_contents(&parser, is_live);
 
     /* In a live file, what is missing may only be newer than the copy. */
@@ -266,9 +279,39 @@ bool recording_parse(struct reading *reading, GBytes *bytes, const char *name, b
     return true;
 }
 
+static bool parse_copy(struct reading *reading, GBytes *bytes, const struct input *input,
+                       const char *name, bool is_live, GError **error)
+{
+    size_t size;
+    const void *data = g_bytes_get_data(bytes, &size);
+    if (!check_header(data, size, name, error))
+        return false;
+    struct records records;
+    records_open(&records, data, size);
+    return parse(reading, records, input, name, is_live);
+}
+
+bool recording_parse(struct reading *reading, GBytes *bytes, const char *name, bool is_live,
+                     GError **error)
+{
+    return parse_copy(reading, bytes, NULL, name, is_live, error);
+}
+
 bool recording_read(struct reading *reading, const struct input *input, GError **error)
 {
     bool is_live = snapshot_is_live(input);
+    if (reading->period) {
+        struct records records;
+        if (!records_open_file(&records, input, error))
+            return false;
+        if (!records.is_cut_short && check_header(records.header, input->size, input->path, NULL)) {
+            if (is_live)
+                snapshot_follow_date((struct rec_header *)records.header);
+            return parse(reading, records, input, input->path, is_live);
+        }
+        records_close(&records);
+    }
     g_autoptr(GBytes) bytes = snapshot_take(input, error);
-    return bytes && recording_parse(reading, bytes, input->path, is_live, error);
+    return bytes &&
+           parse_copy(reading, bytes, reading->period ? input : NULL, input->path, is_live, error);
 }

@@ -62,10 +62,9 @@ static const char *label_at(struct parser *parser, rec_offset offset)
     return label;
 }
 
-/* Returns NULL if there is nothing to add. */
-static const struct sample *add_stack(struct parser *parser, struct parsed_thread *thread,
-                                      struct rec_stack_key key, const rec_frame *frames,
-                                      uint64_t periods)
+const struct sample *samples_add_stack(struct parser *parser, struct parsed_thread *thread,
+                                       struct rec_stack_key key, const rec_frame *frames,
+                                       uint64_t periods)
 {
     struct profile *profile = parser->reading->profile;
     struct ledger *ledger = &parser->reading->ledger;
@@ -104,7 +103,7 @@ void samples_add_stacks(struct parser *parser, struct parsed_thread *thread,
     for (guint i = 0; i < stacks->len; i++) {
         const struct rec_stack *stack = stacks->pdata[i];
         const struct sample *sample =
-            add_stack(parser, thread, stack->key, stack->frames, stack->periods);
+            samples_add_stack(parser, thread, stack->key, stack->frames, stack->periods);
         if (!sample)
             continue;
         rec_offset offset = records_offset(&parser->records, stack);
@@ -116,70 +115,67 @@ void samples_add_stacks(struct parser *parser, struct parsed_thread *thread,
     parser->reading->profile->account.signals += MIN(record->samples, periods);
 }
 
+const struct sample *samples_add_loss(struct parser *parser, struct parsed_thread *thread,
+                                      unsigned kind, uint64_t periods)
+{
+    struct profile *profile = parser->reading->profile;
+    struct weight weight = weigh(parser, thread, periods);
+    parser->reading->ledger.loss_ns[kind] += weight.ns;
+    if (weight.periods == 0 || kind == REC_LOSS_PAUSED)
+        return NULL;
+    struct location *marker =
+        profile_marker(profile, loss_markers[kind] ? loss_markers[kind] : "[lost]");
+    profile->account.lost_ns += weight.ns;
+    profile->account.lost_periods += weight.periods;
+    return profile_add_sample(profile, &(struct sample){.thread = thread->thread,
+                                                        .stack = profile_stack(profile, &marker, 1),
+                                                        .weight = weight});
+}
+
 void samples_add_losses(struct parser *parser, struct parsed_thread *thread,
                         const uint64_t losses[REC_COUNTER_SLOTS])
 {
-    struct profile *profile = parser->reading->profile;
-    for (unsigned kind = 0; kind < REC_COUNTER_SLOTS; kind++) {
-        struct weight weight = weigh(parser, thread, losses[kind]);
-        parser->reading->ledger.loss_ns[kind] += weight.ns;
-        if (weight.periods == 0 || kind == REC_LOSS_PAUSED)
-            continue;
-        struct location *marker =
-            profile_marker(profile, loss_markers[kind] ? loss_markers[kind] : "[lost]");
-        profile_add_sample(profile, &(struct sample){.thread = thread->thread,
-                                                     .stack = profile_stack(profile, &marker, 1),
-                                                     .weight = weight});
-        profile->account.lost_ns += weight.ns;
-        profile->account.lost_periods += weight.periods;
-    }
+    for (unsigned kind = 0; kind < REC_COUNTER_SLOTS; kind++)
+        samples_add_loss(parser, thread, kind, losses[kind]);
 }
 
-static void add_moment(struct parser *parser, const struct sample *sample, uint64_t time_ns,
-                       double periods)
+void samples_extend_life(struct parser *parser, const struct thread *thread, uint64_t time_ns)
+{
+    struct process *process = parser->reading->profile->processes->pdata[thread->process->index];
+    process->end_ns = MAX(process->end_ns, parser_time_since_1970(parser, time_ns));
+}
+
+void samples_add_moment(struct parser *parser, const struct sample *sample, uint64_t time_ns,
+                        double periods)
 {
     double ns = periods * (double)parser->records.header->period_ns;
     struct moment moment = {.time_ns = parser_time_since_1970(parser, time_ns),
                             .sample = sample,
                             .weight = {(uint64_t)(periods + 0.5), (uint64_t)(ns + 0.5)}};
-    struct profile *profile = parser->reading->profile;
-    g_array_append_val(profile->moments, moment);
-    /* The recorded end of a live or killed process lags behind its samples. */
-    struct process *process = profile->processes->pdata[sample->thread->process->index];
-    process->end_ns = MAX(process->end_ns, moment.time_ns);
+    g_array_append_val(parser->reading->profile->moments, moment);
+    samples_extend_life(parser, sample->thread, time_ns);
 }
 
-/* Returns how far the next entry is from the one at `position`, or 0 if that one is malformed. */
-static uint32_t add_entry(struct parser *parser, struct parsed_thread *thread,
-                          const struct rec_ring *ring, uint64_t position)
+void samples_add_one(struct parser *parser, struct parsed_thread *thread, struct rec_stack_key key,
+                     const rec_frame *frames, uint32_t periods, uint64_t time_ns)
 {
-    uint32_t index = (uint32_t)(position % ring->capacity), until_end = ring->capacity - index;
-    const void *start = ring->data + index;
-    uint32_t size = *(const uint32_t *)start;
-    if (size == 0)
-        return until_end;
-    const struct rec_sample *entry = start;
-    if (size < sizeof *entry || size > until_end || size > ring->head - position ||
-        size != sizeof *entry + entry->key.depth * sizeof(rec_frame))
-        return 0;
-    const struct sample *sample =
-        add_stack(parser, thread, entry->key, entry->frames, entry->periods);
+    const struct sample *sample = samples_add_stack(parser, thread, key, frames, periods);
     if (sample) {
         parser->reading->profile->account.signals++;
-        add_moment(parser, sample, entry->time_ns, entry->periods);
+        samples_add_moment(parser, sample, time_ns, periods);
     }
-    return size;
 }
 
 void samples_add_ring(struct parser *parser, const struct rec_ring *ring)
 {
     struct parsed_thread *thread =
         g_hash_table_lookup(parser->threads, GUINT_TO_POINTER(ring->owner));
-    uint64_t fill = ring->head - ring->tail, done = 0;
-    if (thread && fill <= ring->capacity && (ring->capacity | ring->tail) % REC_ALIGN == 0)
-        for (uint32_t step = 1; step && done < fill; done += step)
-            step = add_entry(parser, thread, ring, ring->tail + done);
-    parser->records.is_damaged |= done != fill;
+    g_autoptr(GPtrArray) entries = contents_ring_entries(&parser->records, ring);
+    parser->records.is_damaged |= !thread && ring->head != ring->tail;
+    for (guint i = 0; thread && i < entries->len; i++) {
+        const struct rec_sample *entry = entries->pdata[i];
+        samples_add_one(parser, thread, entry->key, entry->frames, entry->periods, entry->time_ns);
+    }
 }
 
 static const struct sample *sample_of(struct parser *parser, const struct rec_moment *moment)
@@ -192,17 +188,15 @@ static const struct sample *sample_of(struct parser *parser, const struct rec_mo
 void samples_add_timeline(struct parser *parser)
 {
     const struct rec_timeline *timeline = &parser->records.header->timeline;
+    g_autoptr(GPtrArray) moments = contents_moments(&parser->records);
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     uint64_t periods = 0;
-    for (unsigned chunk = 0; chunk < REC_TIMELINE_CHUNKS; chunk++) {
-        size_t count = REC_TIMELINE_CHUNK_SLOTS(chunk);
-        const struct rec_moment *moments =
-            records_take(&parser->records, timeline->chunks[chunk], count * sizeof *moments);
-        for (size_t i = 0; moments && i < count; i++)
-            if (sample_of(parser, &moments[i])) {
-                g_ptr_array_add(kept, (gpointer)&moments[i]);
-                periods += moments[i].periods;
-            }
+    for (guint i = 0; i < moments->len; i++) {
+        const struct rec_moment *moment = moments->pdata[i];
+        if (sample_of(parser, moment)) {
+            g_ptr_array_add(kept, (gpointer)moment);
+            periods += moment->periods;
+        }
     }
     /* A reservoir's moments stand for the rest too, and never for more than was counted. */
     bool is_reservoir = timeline->offered > kept->len && !parser->records.is_cut_short;
@@ -211,6 +205,7 @@ void samples_add_timeline(struct parser *parser)
         scale = (double)parser->drained_periods / (double)periods;
     for (guint i = 0; i < kept->len; i++) {
         const struct rec_moment *moment = kept->pdata[i];
-        add_moment(parser, sample_of(parser, moment), moment->time_ns, moment->periods * scale);
+        samples_add_moment(parser, sample_of(parser, moment), moment->time_ns,
+                           moment->periods * scale);
     }
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stddef.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -9,6 +10,9 @@
 #include "read/records.h"
 
 #define CHUNK_SIZE (UINT64_C(1) << 20)
+
+/* Dates move only in steps of this, so that each reading gives a sample the same one. */
+#define DATE_STEP_NS INT64_C(100000000)
 
 /* Room for the records that a live recording gains while it is read. */
 #define GROWTH_ALLOWANCE (UINT64_C(16) << 20)
@@ -87,6 +91,15 @@ GBytes *snapshot_take(const struct input *input, GError **error)
     if ((size_t)size >= sizeof(struct rec_header))
         refresh_rings(input, bytes, (size_t)size);
     return g_bytes_new_take(g_steal_pointer(&bytes), (size_t)size);
+}
+
+void snapshot_follow_date(struct rec_header *header)
+{
+    uint64_t zero_ns = (uint64_t)(g_get_real_time() - g_get_monotonic_time()) * 1000;
+    int64_t jump_ns = (int64_t)(zero_ns - (header->start_realtime_ns - header->start_ns));
+    if (strncmp(header->host, g_get_host_name(), sizeof header->host) != 0)
+        return; /* it may be on another machine's clock */
+    header->start_realtime_ns += (uint64_t)(jump_ns - jump_ns % DATE_STEP_NS);
 }
 
 bool snapshot_is_live(const struct input *input)

@@ -16,6 +16,10 @@ uint64_t snapshot_reread(const struct input *input, uint64_t offset, uint64_t ot
 /* Drops from a copied ring what has left the file's since. */
 void snapshot_refresh_ring(const struct input *input, struct rec_ring *ring, rec_offset offset);
 
+/* For a copy of a live header: the date may have been set, or the machine suspended, since the
+ * program began, and its latest samples must still be dated now. */
+void snapshot_follow_date(struct rec_header *header);
+
 /* Whether some process still has the recording mapped. */
 bool snapshot_is_live(const struct input *input);
 
