@@ -1,7 +1,7 @@
 # The stipple command. All but main.c also goes into an archive, for the tests.
 
 SYMBOLIZER_PACKAGES := glib-2.0 libdw libelf jansson zlib libzstd liblzma libdebuginfod capstone \
-	libprotobuf-c
+	libprotobuf-c libunwind-generic ncursesw
 SYMBOLIZER_HEADERS := csv.h libiberty/demangle.h
 GENERATED := $(BUILD)/symbolizer/generated
 SYMBOLIZER_CPPFLAGS = -Isymbolizer -iquote . -isystem $(GENERATED) \
@@ -35,6 +35,14 @@ $(GENERATED)/pprof.pb-c.o: $(GENERATED)/pprof.pb-c.c
 	$(COMPILE) $(SYMBOLIZER_CPPFLAGS) -c $< -o $@
 
 $(BUILD)/symbolizer/export/pprof.o lint-tidy: $(GENERATED)/pprof.pb-c.h
+
+# The names of this processor's system calls, by number.
+$(GENERATED)/call_names.h:
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) -E -dM -include sys/syscall.h -xc /dev/null | \
+		sed -nE 's/^#define SYS_([a-z0-9_]+) .*/[SYS_\1] = "\1",/p' >$@
+
+$(BUILD)/symbolizer/wall/proc.o lint-tidy: $(GENERATED)/call_names.h
 
 # The viewer's modules are joined into one scope, main.js last, and page.c embeds them.
 VIEWER := $(BUILD)/symbolizer/viewer

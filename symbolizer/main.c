@@ -10,9 +10,9 @@
 #define VERSION "0.1.0"
 
 static const struct command *const commands[] = {
-    &run_command,    &report_command, &annotate_command, &diff_command,
-    &html_command,   &export_command, &pack_command,     &pause_command,
-    &resume_command, &serve_command,  &symbolize_command};
+    &run_command,   &report_command, &annotate_command, &diff_command,
+    &html_command,  &export_command, &pack_command,     &top_command,
+    &pause_command, &resume_command, &serve_command,    &symbolize_command};
 
 static void print_help(FILE *out)
 {

@@ -17,7 +17,7 @@ struct command {
 
 extern const struct command pause_command, resume_command;
 extern const struct command run_command, diff_command, report_command, annotate_command,
-    symbolize_command, html_command, export_command, pack_command, serve_command;
+    symbolize_command, html_command, export_command, pack_command, top_command, serve_command;
 
 /* A parser of `entries` that knows the command's --help. The caller may adjust it, say with
  * g_option_context_set_strict_posix. Take paths as G_OPTION_ARG_FILENAME, which keeps any bytes. */

@@ -11,14 +11,6 @@
 
 #define TREE_LEAST_SHARE 1.0
 
-static char **key_names(void)
-{
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (const struct key *key = keys; key->name; key++)
-        g_strv_builder_add(names, key->name);
-    return g_strv_builder_end(names);
-}
-
 struct request {
     char *by, *limit, *callers;
     gboolean as_json, as_csv, as_tree, is_inverted;

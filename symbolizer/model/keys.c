@@ -329,6 +329,14 @@ const struct key edge_key = {
     .name_row = name_edge,
 };
 
+char **key_names(void)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const struct key *key = keys; key->name; key++)
+        g_strv_builder_add(names, key->name);
+    return g_strv_builder_end(names);
+}
+
 const struct key *key_named(const char *name)
 {
     const struct key *key = keys;

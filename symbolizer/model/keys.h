@@ -51,6 +51,9 @@ extern const struct key keys[];
  * identity is the site's, but for `target`. */
 extern const struct key edge_key;
 
+/* A new list of their names. */
+char **key_names(void);
+
 /* The key of that name, which must exist. */
 const struct key *key_named(const char *name);
 

@@ -139,7 +139,7 @@ static void shares_follow_time_where_rates_differ(G_GNUC_UNUSED void **state)
 static void folded_stacks_merge_by_name(G_GNUC_UNUSED void **state)
 {
     add_recursion();
-    folded_format.write(out, profile, &(struct export_options){0});
+    folded_format.write(out, profile, &(struct export_options){0}, NULL);
     assert_string_equal(output(), "main 100\nmain;walk 300\nmain;walk;walk;walk;hash 600\n");
 }
 
@@ -159,7 +159,7 @@ static void hostile_names_stay_text(G_GNUC_UNUSED void **state)
     const char *name = NULL;
     assert_int_equal(json_unpack(report, "{s[{ss}]}", "rows", "name", &name), 0);
     assert_string_equal(name, "é\\x1b[2J;\\x0a\\xff\\xe2\\x80\\x8b");
-    folded_format.write(out, profile, &(struct export_options){0});
+    folded_format.write(out, profile, &(struct export_options){0}, NULL);
     assert_true(g_str_has_suffix(output(), "\né\\x1b[2J\\x3b\\x0a\\xff\\xe2\\x80\\x8b 1\n"));
     report_print(out, profile, &(struct report_options){0});
     assert_null(strpbrk(output(), "\033\xff"));
@@ -208,7 +208,7 @@ static void a_bucket_is_named_after_every_function_in_it(G_GNUC_UNUSED void **st
     buckets_probe(profile);
     name_by_layout(profile);
     buckets_rename(profile);
-    folded_format.write(out, profile, &(struct export_options){0});
+    folded_format.write(out, profile, &(struct export_options){0}, NULL);
     assert_string_equal(output(), "first 1\nfirst or second 2\nsecond 3\nthird 4\n");
     assert_int_equal(profile->account.notes->len, 1);
     assert_non_null(strstr(profile->account.notes->pdata[0], "20.0%"));
