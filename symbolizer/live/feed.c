@@ -1,6 +1,7 @@
 #include "live/feed.h"
 
 #include "launch/control.h"
+#include "live/trim.h"
 #include "pack/pack.h"
 #include "read/read.h"
 
@@ -12,15 +13,14 @@ enum {
 
 void feed_init(struct feed *feed, const char *path, const struct search *search)
 {
-    *feed = (struct feed){
-        .path = path, .sources = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+    *feed = (struct feed){.path = path};
     names_init(&feed->names, search);
 }
 
 void feed_clear(struct feed *feed)
 {
     names_clear(&feed->names);
-    g_hash_table_unref(feed->sources);
+    g_bytes_unref(feed->totals);
 }
 
 static struct profile *read_period(const struct feed *feed, const struct period *period,
@@ -60,14 +60,18 @@ static struct control_state settled_state_of(const struct feed *feed)
     return state_of(feed);
 }
 
-static void drop_known_sources(struct feed *feed, GArray *sources)
+/* A period knows neither its recordings nor the kernel's count of CPU time. A capture needs the
+ * first to count only once beside them, and the second to tell what its samples miss. */
+static void add_origin(struct feed *feed, struct profile *profile)
 {
-    guint count = 0;
-    uint64_t *all = (void *)sources->data;
-    for (guint i = 0; i < sources->len; i++)
-        if (g_hash_table_add(feed->sources, g_memdup2(&all[i], sizeof *all)))
-            all[count++] = all[i];
-    g_array_set_size(sources, count);
+    g_autoptr(Profile) whole = read_period(feed, NULL, NULL);
+    if (!whole)
+        return;
+    GArray *sources = whole->origin.sources;
+    g_array_set_size(profile->origin.sources, 0);
+    g_array_append_vals(profile->origin.sources, sources->data, sources->len);
+    if (feed->has_ended)
+        feed->totals = g_bytes_ref(whole->origin.ledger);
 }
 
 /* Closes the open ends of `period` where the processes began and ended. */
@@ -94,18 +98,22 @@ GBytes *feed_next(struct feed *feed, GError **error)
     bool is_last = state.running_processes == 0;
     uint64_t ripe_ns = (uint64_t)(g_get_real_time() - LAG_US) * 1000;
     struct period period = {feed->from_ns, is_last ? UINT64_MAX : MAX(ripe_ns, feed->from_ns)};
-    g_autoptr(Profile) profile =
-        read_period(feed, is_last && period.from_ns == 0 ? NULL : &period, error);
+    bool is_first = feed->from_ns == 0, is_whole = is_first && is_last;
+    g_autoptr(Profile) profile = read_period(feed, is_whole ? NULL : &period, error);
     if (!profile)
         return NULL;
     names_assign(&feed->names, profile);
-    drop_known_sources(feed, profile->origin.sources);
+    feed->has_ended = is_last;
+    if (!is_whole && (is_first || is_last))
+        add_origin(feed, profile);
+    struct period bounds = bound(period, profile);
+    if (!is_first)
+        trim_idle(profile, period.from_ns);
     g_autoptr(GBytes) pack = pack_encode(profile, PACK_PROFILE, error);
     if (!pack)
         return NULL;
     feed->from_ns = period.to_ns;
-    feed->has_ended = is_last;
-    return update_to_bytes(&(struct update){.period = bound(period, profile),
+    return update_to_bytes(&(struct update){.period = bounds,
                                             .running_processes = state.running_processes,
                                             .is_paused = state.is_paused,
                                             .is_last = is_last,

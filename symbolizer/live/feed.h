@@ -8,8 +8,8 @@
 struct feed {
     const char *path;
     struct names names;
-    GHashTable *sources; /* that have been told of */
-    uint64_t from_ns;    /* of the next update; 0 before the first */
+    GBytes *totals;   /* the ledger of the whole run, once it has ended; or NULL */
+    uint64_t from_ns; /* of the next update; 0 before the first */
     bool has_ended;
 };
 

@@ -16,6 +16,9 @@ enum {
 static void set_apart(G_GNUC_UNUSED gpointer unused)
 {
     setpgid(0, 0);
+    /* It asks for the terminal by stopping, and tmux starts commands with these ignored. */
+    (void)signal(SIGTTIN, SIG_DFL);
+    (void)signal(SIGTTOU, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 

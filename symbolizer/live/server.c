@@ -44,6 +44,12 @@ static bool send_text(struct server *server, uint16_t type, const char *text, GE
     return send_packet(server, (struct packet){type, (uint32_t)strlen(text), text}, error);
 }
 
+static bool send_bytes(struct server *server, uint16_t type, GBytes *bytes, GError **error)
+{
+    struct packet packet = {type, (uint32_t)g_bytes_get_size(bytes), g_bytes_get_data(bytes, NULL)};
+    return send_packet(server, packet, error);
+}
+
 static void *make_update(void *argument)
 {
     struct task *task = argument;
@@ -73,9 +79,7 @@ static bool send_update(struct server *server, GError **error)
     g_autoptr(GBytes) payload = await_update(server, error);
     if (!payload)
         return false;
-    size_t size;
-    const void *bytes = g_bytes_get_data(payload, &size);
-    if (size > PACKET_MOST_SIZE)
+    if (g_bytes_get_size(payload) > PACKET_MOST_SIZE)
         return FAIL(error,
                     "%s is over %d MiB when packed, the limit for a packet; serve one of "
                     "its recordings",
@@ -84,7 +88,9 @@ static bool send_update(struct server *server, GError **error)
     while (server->told_notes < notes->len)
         if (!send_text(server, PACKET_WARNING, notes->pdata[server->told_notes++], error))
             return false;
-    return send_packet(server, (struct packet){PACKET_UPDATE, (uint32_t)size, bytes}, error);
+    GBytes *totals = server->feed.totals;
+    return (!totals || send_bytes(server, PACKET_TOTALS, totals, error)) &&
+           send_bytes(server, PACKET_UPDATE, payload, error);
 }
 
 static bool obey(struct server *server, const struct packet *packet, GError **error)
@@ -103,8 +109,7 @@ static bool obey(struct server *server, const struct packet *packet, GError **er
            send_text(server, PACKET_WARNING, cause->message, error);
 }
 
-/* Until the next update is due. It rests as long as the last one took, to leave the programs
- * their CPU. */
+/* Until the next update is due. After a slow one it still rests, to leave the programs CPU. */
 static bool listen_since(struct server *server, gint64 start_us, GError **error)
 {
     struct connection *connection = &server->stream.connection;

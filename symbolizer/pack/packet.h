@@ -19,6 +19,7 @@ enum packet_type {
     PACKET_WARNING = 3,
     PACKET_ERROR = 4,
     PACKET_GOODBYE = 5,
+    PACKET_TOTALS = 6,
     PACKET_INTERVAL = 16,
     PACKET_PAUSE = 17,
     PACKET_RESUME = 18,

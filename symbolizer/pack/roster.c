@@ -44,11 +44,15 @@ struct thread *roster_thread(struct roster *roster, struct profile *profile,
     if (!roster)
         return profile_add_thread(profile, like);
     const char *name = profile_string(profile, like->name);
-    char *key = g_strdup_printf("%u %d", like->process->index, like->tid);
-    struct thread *thread = g_hash_table_lookup(roster->threads, key);
+    char *id = g_strdup_printf("%u %d", like->process->index, like->tid);
+    char *named = g_strconcat(id, " ", name, NULL);
+    struct thread *thread = g_hash_table_lookup(roster->threads, named);
+    if (!thread)
+        thread = g_hash_table_lookup(roster->threads, id);
     if (!thread || (thread->name != name && g_hash_table_contains(roster->claimed, thread)))
         thread = profile_add_thread(profile, like);
-    g_hash_table_insert(roster->threads, key, thread);
+    g_hash_table_insert(roster->threads, id, thread);
+    g_hash_table_insert(roster->threads, named, thread);
     g_hash_table_add(roster->claimed, thread);
     thread->name = name;
     return thread;

@@ -14,6 +14,7 @@ struct walk {
     bool has_ending;  /* the last update or a goodbye has come, and nothing is cut */
     bool has_stopped; /* at something that is no packet */
     bool is_damaged;
+    GBytes *totals; /* or NULL */
     GError *error;
 };
 
@@ -56,6 +57,8 @@ static GBytes *next_pack(struct walk *walk)
         struct update update = {0};
         if (packet.type == PACKET_UPDATE && !update_parse(&packet, &update))
             walk->is_damaged |= !walk->has_stopped;
+        if (packet.type == PACKET_TOTALS && packet.size > 0 && !walk->has_stopped && !walk->totals)
+            walk->totals = g_bytes_new(packet.payload, packet.size);
         g_free((void *)packet.payload);
         walk->has_ending |= update.is_last || packet.type == PACKET_GOODBYE;
         if (update.pack)
@@ -67,13 +70,18 @@ static GBytes *next_pack(struct walk *walk)
 void capture_survey(struct reading *reading, const struct input *input)
 {
     GArray *sources = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     struct walk walk = {.input = input};
     for (GBytes *pack; (pack = next_pack(&walk)); g_bytes_unref(pack)) {
         g_autoptr(GArray) own = pack_sources(pack);
-        if (own)
-            g_array_append_vals(sources, own->data, own->len);
+        for (guint i = 0; own && i < own->len; i++) {
+            uint64_t source = g_array_index(own, uint64_t, i);
+            if (g_hash_table_add(seen, g_memdup2(&source, sizeof source)))
+                g_array_append_val(sources, source);
+        }
     }
     g_clear_error(&walk.error);
+    g_bytes_unref(walk.totals);
     overlap_add_pack(&reading->overlap, input->identity, sources);
 }
 
@@ -88,6 +96,9 @@ static bool add_packs(struct reading *reading, struct walk *walk)
         has_read |= is_good;
         walk->is_damaged |= (!is_good || series.is_incomplete) && !walk->has_stopped;
     }
+    g_autoptr(GBytes) totals = g_steal_pointer(&walk->totals);
+    if (totals && has_read)
+        series_set_totals(&series, totals);
     series_end(&series);
     return has_read;
 }

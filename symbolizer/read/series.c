@@ -47,6 +47,13 @@ bool series_add_pack(struct series *series, GBytes *pack, const char *name, GErr
     return is_good;
 }
 
+void series_set_totals(struct series *series, GBytes *ledger)
+{
+    ledger_clear(&series->ledger);
+    ledger_init(&series->ledger);
+    ledger_add_bytes(&series->ledger, ledger);
+}
+
 void series_end(struct series *series)
 {
     g_autoptr(GBytes) ledger = ledger_to_bytes(&series->ledger);

@@ -15,6 +15,10 @@ struct series {
 
 void series_begin(struct series *series, struct reading *reading);
 bool series_add_pack(struct series *series, GBytes *pack, const char *name, GError **error);
+
+/* The ledger of the whole run takes the place of the sum of the periods' own. */
+void series_set_totals(struct series *series, GBytes *ledger);
+
 void series_end(struct series *series);
 
 #endif
