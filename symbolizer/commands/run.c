@@ -15,6 +15,7 @@
 #include "read/read.h"
 #include "symbols/symbols.h"
 #include "views/report.h"
+#include "wall/wall.h"
 
 #define REPORT_ROWS 15
 
@@ -41,18 +42,21 @@ static const struct flag {
 struct job {
     char *values[FLAG_COUNT]; /* NULL where the flag was not given */
     gboolean switches[FLAG_COUNT];
-    gboolean is_quiet;
+    gboolean is_quiet, has_wall;
     char **command, **environment;
     char *folder, *folder_identity;
     struct run run;
     struct child child;
+    char *waits; /* the path of their file, or NULL */
+    GError *wall_error;
 };
 
 static bool parse(struct job *job, char **argv, GError **error)
 {
-    GOptionEntry entries[FLAG_COUNT + 2] = {[FLAG_COUNT] = {"quiet", 'q', 0, G_OPTION_ARG_NONE,
-                                                            &job->is_quiet, "Print no report",
-                                                            NULL}};
+    GOptionEntry entries[FLAG_COUNT + 3] = {
+        [FLAG_COUNT] = {"wall", 0, 0, G_OPTION_ARG_NONE, &job->has_wall,
+                        "Also sample the time that threads spend waiting", NULL},
+        {"quiet", 'q', 0, G_OPTION_ARG_NONE, &job->is_quiet, "Print no report", NULL}};
     for (size_t i = 0; i < FLAG_COUNT; i++)
         entries[i] = (GOptionEntry){
             .long_name = flags[i].name,
@@ -175,6 +179,10 @@ static void conclude(void *argument)
     say_error(&error);
     struct sweep sweep = sweep_run(&job->run);
     say_error(&sweep.error);
+    if (job->wall_error)
+        command_say("%s", job->wall_error->message);
+    if (job->waits && g_file_test(job->waits, G_FILE_TEST_EXISTS))
+        g_ptr_array_add(sweep.recordings, g_strdup(job->waits));
     g_autoptr(Profile) profile =
         sweep.recordings->len > 0 ? name_and_store(&job->run, sweep.recordings) : NULL;
     if (profile && !job->is_quiet) {
@@ -194,7 +202,9 @@ static int run_job(struct job *job, char **argv, GError **error)
             rmdir(job->folder);
         return (*error)->code;
     }
-    while (child_attend(&job->child, NULL)) {
+    if (job->has_wall)
+        job->waits = wall_attend(&job->run, &job->child, &job->wall_error);
+    while (!job->has_wall && child_attend(&job->child, NULL)) {
     }
     if (!child_follow_with(&job->child, conclude, job))
         command_say("the report was cut short; the profile is in %s", job->folder);
@@ -212,6 +222,8 @@ static int run_main(int argc, char **argv, GError **error)
     g_strfreev(job.environment);
     free(job.folder);
     g_free(job.folder_identity);
+    g_free(job.waits);
+    g_clear_error(&job.wall_error);
     return status;
 }
 

@@ -22,8 +22,8 @@ char *erased_identify(const char *folder)
 static bool is_emptied(const struct run *run, const char *path)
 {
     struct stat file;
-    return lstat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-           (size_t)file.st_size < sizeof(struct rec_header) &&
+    return g_str_has_suffix(path, RECORDING_SUFFIX) && lstat(path, &file) == 0 &&
+           S_ISREG(file.st_mode) && (size_t)file.st_size < sizeof(struct rec_header) &&
            (uint64_t)file.st_ctim.tv_sec * NS_PER_S + (uint64_t)file.st_ctim.tv_nsec >=
                run->start_realtime_ns;
 }

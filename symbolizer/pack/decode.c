@@ -96,6 +96,8 @@ static void *decode_sample(struct decoder *decoder, struct reader *reader)
     sample.label = reader_optional_text(reader);
     sample.wait = reader_optional_text(reader);
     sample.weight = take_weight(reader, &decoder->sample_room);
+    if (sample.wait && !reader->fault)
+        add_bounded(&decoder->profile->account.waiting_ns, sample.weight.ns);
     return reader->fault ? NULL : (void *)profile_add_sample(decoder->profile, &sample);
 }
 

@@ -16,6 +16,7 @@
 #include "read/periods.h"
 #include "read/recording.h"
 #include "read/sheet.h"
+#include "read/waits.h"
 
 #define HEAD_SIZE SHEET_HEAD_SIZE
 
@@ -29,6 +30,7 @@ static const struct kind {
     {KIND_PACK, packs_recognize, packs_read},
     {KIND_NAMES, packs_recognize_names, packs_read_names},
     {KIND_CAPTURE, capture_recognize, capture_read},
+    {KIND_WAITS, waits_recognize, waits_read},
     {KIND_HISTOGRAM, sheet_recognize, histogram_read},
 };
 
@@ -130,6 +132,8 @@ static uint64_t source_of(const struct file *file)
     if (file->kind->flag == KIND_RECORDING) {
         g_checksum_update(checksum, (const guchar *)file->head,
                           offsetof(struct rec_header, command));
+    } else if (file->kind->flag == KIND_WAITS) {
+        g_checksum_update(checksum, (const guchar *)file->head, sizeof(struct waits_header));
     } else {
         g_checksum_update(checksum, (const guchar *)file->input.identity, -1);
         g_checksum_update(checksum, (const guchar *)&file->status.st_mtim, sizeof(struct timespec));
@@ -172,6 +176,8 @@ int files_survey(struct files *files, const char *path)
     int kind = open_file(files, path, &file, NULL) && file.kind ? file.kind->flag : 0;
     if (kind == KIND_RECORDING)
         survey_recording(files, &file);
+    if (kind == KIND_WAITS)
+        overlap_add_recording(&files->reading.overlap, source_of(&file));
     if (kind == KIND_PACK)
         packs_survey(&files->reading, &file.input);
     if (kind == KIND_CAPTURE)
@@ -186,7 +192,7 @@ static bool read_once(struct files *files, const struct file *file, GError **err
     int kind = file->kind->flag;
     if (g_hash_table_contains(files->seen, file->input.identity))
         return true;
-    bool is_source = kind & (KIND_RECORDING | KIND_HISTOGRAM);
+    bool is_source = kind & (KIND_RECORDING | KIND_WAITS | KIND_HISTOGRAM);
     uint64_t source = is_source ? source_of(file) : 0;
     if (!is_source ||
         !(overlap_is_packed(&reading->overlap, source) || is_superseded(files, file, source))) {
@@ -198,7 +204,7 @@ static bool read_once(struct files *files, const struct file *file, GError **err
         if (is_source)
             g_array_append_val(reading->profile->origin.sources, source);
     }
-    if (kind == KIND_RECORDING)
+    if (kind & (KIND_RECORDING | KIND_WAITS))
         g_hash_table_add(files->folders, g_path_get_dirname(file->input.path));
     files->kinds_read |= kind;
     g_hash_table_add(files->seen, g_strdup(file->input.identity));

@@ -10,6 +10,7 @@ enum {
     KIND_NAMES = 1 << 2,
     KIND_HISTOGRAM = 1 << 3,
     KIND_CAPTURE = 1 << 4,
+    KIND_WAITS = 1 << 5,
     KIND_ANY = ~0
 };
 

@@ -9,6 +9,7 @@
 #include "read/capture.h"
 #include "read/packs.h"
 #include "read/recording.h"
+#include "read/waits.h"
 
 #define MAGIC_ROOM 64
 
@@ -70,7 +71,8 @@ void folders_list_recordings(const char *folder, GPtrArray *files)
     for (guint i = 0; paths && i < paths->len; i++) {
         const char *path = paths->pdata[i];
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-            (g_str_has_suffix(path, RECORDING_SUFFIX) || is_of_kind(path, recording_recognize)))
+            (g_str_has_suffix(path, RECORDING_SUFFIX) || is_of_kind(path, recording_recognize) ||
+             is_of_kind(path, waits_recognize)))
             g_ptr_array_add(files, g_strdup(path));
     }
 }

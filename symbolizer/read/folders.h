@@ -19,7 +19,7 @@ bool folders_list(const char *folder, GPtrArray *files, GError **error);
  * working directory or a folder directly in it. Returns NULL if there is none. */
 char *folders_find_newest(void);
 
-/* Adds the paths of the files directly in `folder` that are recordings, or named so. */
+/* Adds the paths of the files directly in `folder` that are recordings, named so, or waits. */
 void folders_list_recordings(const char *folder, GPtrArray *files);
 
 /* Adds the paths of the stored names directly in `folder`. */

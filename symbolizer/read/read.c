@@ -95,7 +95,7 @@ static bool read_recordings(struct reader *reader, const GPtrArray *paths, GErro
         const char *path = paths->pdata[i];
         g_autoptr(GError) cause = NULL;
         enum outcome outcome =
-            read_next(reader, path, KIND_RECORDING | KIND_PACK | KIND_CAPTURE, &cause);
+            read_next(reader, path, KIND_RECORDING | KIND_WAITS | KIND_PACK | KIND_CAPTURE, &cause);
         has_read |= outcome == OUTCOME_READ;
         if (outcome == OUTCOME_UNKNOWN && g_str_has_suffix(path, RECORDING_SUFFIX))
             (void)FAIL(&cause,

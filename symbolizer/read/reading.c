@@ -9,6 +9,7 @@
 #include "read/notes.h"
 #include "read/packs.h"
 #include "read/periods.h"
+#include "read/waits.h"
 
 void reading_begin(struct reading *reading, const struct read_options *options)
 {
@@ -32,9 +33,10 @@ struct profile *reading_end(struct reading *reading)
 {
     struct profile *profile = reading->profile;
     overlap_clear(&reading->overlap);
+    loading_charge(reading);
+    waits_settle(reading);
     packs_adopt_names(profile, reading->names);
     profile_free(reading->names);
-    loading_charge(reading);
     g_array_unref(reading->stints);
     g_ptr_array_sort(profile->processes, compare_starts);
     for (guint i = 0; i < profile->processes->len; i++)

@@ -3,12 +3,14 @@
 #define STIPPLE_READING_H
 
 #include "read/ledger.h"
+#include "read/merge.h"
 #include "read/overlap.h"
 #include "read/read.h"
 
 struct reading {
     struct profile *profile;
     struct profile *names; /* stored ones, which go to the locations that were sampled */
+    struct merge waits;    /* into a profile of their own, or into NULL while there are none */
     struct overlap overlap;
     const char *binary;
     const struct period *period; /* or NULL */

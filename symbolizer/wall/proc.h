@@ -1,0 +1,59 @@
+/* What /proc says of a thread. Reading it neither stops nor wakes the thread. */
+#ifndef STIPPLE_WALL_PROC_H
+#define STIPPLE_WALL_PROC_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* The scheduler's counts. While they stay the same, the thread has not run. */
+struct schedule {
+    uint64_t running_ns, queued_ns, turns;
+};
+
+struct standing {
+    char name[16];
+    char state; /* as ps shows it */
+    bool has_memory;
+};
+
+struct blockage {
+    long call; /* the system call's number, or -1 outside one */
+    uint64_t arguments[6], sp, pc;
+};
+
+enum look {
+    LOOK_BLOCKED,
+    LOOK_RUNNING,
+    LOOK_FAILED /* errno says why */
+};
+
+int proc_open(pid_t pid, pid_t tid, const char *name);
+
+/* Reads the start of a file, as a string. */
+bool proc_read(pid_t pid, pid_t tid, const char *name, char *text, size_t size);
+
+/* Returns the whole of a file, or NULL. */
+char *proc_load(pid_t pid, pid_t tid, const char *name, size_t *size);
+
+/* `fd` is of the thread's schedstat. */
+bool proc_schedule(int fd, struct schedule *schedule);
+bool proc_standing(pid_t pid, pid_t tid, struct standing *standing);
+enum look proc_blockage(pid_t pid, pid_t tid, struct blockage *blockage);
+bool proc_family(pid_t tid, pid_t *pid, pid_t *parent_pid);
+
+/* A line of a process's maps. */
+struct region {
+    uint64_t start, end, offset;
+    bool is_code;
+    const char *path; /* empty for anonymous memory */
+};
+
+/* Takes the next line from `maps`, which it cuts up. */
+bool proc_next_region(char **maps, struct region *region);
+
+/* The name of a system call; it lasts for ever. */
+const char *proc_call_name(long number);
+
+#endif

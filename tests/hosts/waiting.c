@@ -1,0 +1,2 @@
+/* Build with: -fomit-frame-pointer */
+#include "waiting.h"

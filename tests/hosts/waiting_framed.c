@@ -1,0 +1,2 @@
+/* Build with: -fno-omit-frame-pointer */
+#include "waiting.h"
