@@ -87,13 +87,18 @@ static void flicker(void)
             stipple_label(i % 3 ? first : second);
 }
 
+/* Goes on until the recording has long stopped growing. */
 static void use_ever_new_labels(void)
 {
-    for (int i = 0; i < STIPPLE_LABELS_MAX; i++) {
-        char label[32];
-        snprintf(label, sizeof label, "request %d", i);
+    size_t size = 0;
+    for (int i = 0, last_growth = 0; i < last_growth + 300; i++) {
+        char label[STIPPLE_LABEL_MAX];
+        snprintf(label, sizeof label, "request %0100d", i);
         stipple_label(label);
-        churn(200000);
+        spin(1);
+        if (stipple_snapshot_size() > size)
+            last_growth = i;
+        size = stipple_snapshot_size();
     }
 }
 

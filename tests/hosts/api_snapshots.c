@@ -164,6 +164,7 @@ static void try_sizes_while_sampled(void)
         CHECK(pthread_create(&threads[i], NULL, start_threads, NULL) == 0);
     for (int round = 0; round < 4000; round++) {
         size_t needed = stipple_snapshot_size(), random = (size_t)rand_r(&seed);
+        CHECK(needed > 0);
         size_t capacities[] = {random % needed, needed - 16 + random % 64,
                                needed + random % needed};
         size_t misalignment = rand_r(&seed) % 4 ? 0 : 1 + (size_t)rand_r(&seed) % 7;

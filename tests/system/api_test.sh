@@ -8,8 +8,8 @@ STRICT=(-Wall -Wextra -Wshadow -Wconversion -Wcast-qual -pedantic -Werror -I"$RO
 
 # labels [ARGUMENT...]: those with at least 5% of the time, sorted, with commas between.
 labels() {
-    reported '.samples as $all | [.rows[] | select(.self >= $all / 20) | .name] | sort | join(",")' \
-        --by label "${@:-profile}"
+    stipple report --json --by label "${@:-profile}" |
+        jq -r '.samples as $all | [.rows[] | select(.self >= $all / 20) | .name] | sort | join(",")'
 }
 
 # assert_spells COUNT SCRIPT: that much wanted work is in the profile, and no unwanted work.
@@ -148,8 +148,8 @@ test_sample_never_sees_half_a_label() {
     assert_equal "$(grep -vcE '^(a{99}|b{49}|\[no label\])$' names)" 0
 }
 
-test_labels_without_room_are_accounted_for() {
-    STIPPLE_MAX_SIZE=64K STIPPLE_HZ=10000 STIPPLE_DEPTH=1 profile "$HOSTS/api_calls" many
+test_labels_without_room_are_accounted_for_on_each_clock() {
+    STIPPLE_MAX_SIZE=64K STIPPLE_DEPTH=1 profile "$HOSTS/api_calls" many
     stipple report --by label profile >shown
     assert_matches '^ *[0-9.]+%.*\[label not recorded\]' shown
     assert_matches 'Note: Samples under \[label not recorded\]' shown
