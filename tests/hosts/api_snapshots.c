@@ -162,13 +162,18 @@ static void try_sizes_while_sampled(void)
     unsigned seed = 1, seen[STIPPLE_TOO_SMALL + 1] = {0};
     for (size_t i = 0; i < 2; i++)
         CHECK(pthread_create(&threads[i], NULL, start_threads, NULL) == 0);
-    for (int round = 0; round < 4000; round++) {
+    clock_t next_save = 0;
+    for (int round = 0; round < 4000 || clock() < CLOCKS_PER_SEC; round++) {
         size_t needed = stipple_snapshot_size(), random = (size_t)rand_r(&seed);
         CHECK(needed > 0);
         size_t capacities[] = {random % needed, needed - 16 + random % 64,
                                needed + random % needed};
         size_t misalignment = rand_r(&seed) % 4 ? 0 : 1 + (size_t)rand_r(&seed) % 7;
-        seen[try_buffer(capacities[round % 3], misalignment, seen[STIPPLE_OK] % 50 == 49)]++;
+        bool is_saved = clock() > next_save;
+        enum stipple_status status = try_buffer(capacities[round % 3], misalignment, is_saved);
+        seen[status]++;
+        if (is_saved && status == STIPPLE_OK)
+            next_save = clock() + CLOCKS_PER_SEC / 10;
     }
     is_done = true;
     for (size_t i = 0; i < 2; i++)

@@ -183,12 +183,12 @@ test_snapshot_fits_the_size_asked_and_leaves_no_stale_byte() {
     profile "$HOSTS/api_snapshots" still
 }
 
-test_snapshots_of_any_size_while_threads_sample() {
+test_snapshots_of_any_size_while_threads_sample_on_each_clock() {
     local snapshot
     STIPPLE_HZ=10000 profile "$HOSTS/api_snapshots" sizes
     for snapshot in snapshot.*; do
         stipple report --by label "$snapshot" >shown
         assert_lacks 'Ended|Still running|Damaged|Cut short|unknown' shown
     done
-    assert_matches 'job [0-9]' shown
+    assert_matches '^job [0-9]' <(reported '.rows[].name' --by label snapshot.*)
 }
