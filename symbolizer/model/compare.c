@@ -150,7 +150,7 @@ static void note_sides(struct account *notes, GPtrArray *const sides[SIDES])
         }
 }
 
-static void note_uneven_waits(struct account *notes, GPtrArray *const sides[SIDES])
+void note_uneven_waits(struct account *notes, GPtrArray *const sides[SIDES])
 {
     guint waiting[SIDES] = {0};
     for (int side = 0; side < SIDES; side++)

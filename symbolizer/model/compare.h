@@ -30,6 +30,9 @@ struct comparison {
 struct comparison *comparison_new(GPtrArray *const sides[SIDES], enum match match);
 void comparison_free(struct comparison *comparison);
 
+/* Warns if only some runs have waiting time. */
+void note_uneven_waits(struct account *notes, GPtrArray *const sides[SIDES]);
+
 double change_size(struct change change);
 bool change_is_significant(struct change change);
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define WAIT_GRAIN_NS 10e6 /* between two looks at a blocked thread */
+#define WAIT_GRAIN_NS 10e6 /* looks at a blocked thread are seldom further apart */
 
 const char *const match_names[MATCHES + 1] = {"function", "module", "thread", "process"};
 
@@ -53,7 +53,8 @@ static double running_grain(const struct profile *profile)
 /* A wait may be one long moment, but its length is known to within a look. */
 struct activities grains_of(const struct profile *profile)
 {
-    return (struct activities){running_grain(profile), WAIT_GRAIN_NS};
+    double running = running_grain(profile);
+    return (struct activities){running, MAX(running, WAIT_GRAIN_NS)};
 }
 
 void activities_add(struct activities *sum, const struct profile *profile,

@@ -1,6 +1,7 @@
 /* Turns the model into the tables of viewer/types.d.ts. */
 #include <math.h>
 
+#include "model/compare.h"
 #include "model/filter.h"
 #include "model/tallies.h"
 #include "page/columns.h"
@@ -216,6 +217,7 @@ static struct tallying *pair_functions(const struct page *page)
     g_autoptr(GPtrArray) before = g_ptr_array_new(), after = g_ptr_array_new();
     g_ptr_array_add(before, page->base);
     g_ptr_array_add(after, page->profile);
+    note_uneven_waits(&page->profile->account, (GPtrArray *[]){before, after});
     return tallying_new((GPtrArray *[]){before, after}, MATCH_FUNCTION, &page->profile->account);
 }
 

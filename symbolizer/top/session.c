@@ -17,7 +17,7 @@ struct session {
     struct client *client;
     struct scene scene;
     bool is_stale, has_ended; /* the client has more than `scene`; it will have no more */
-    bool wants_pause;         /* by the latest press of the key */
+    bool is_paused;           /* by the latest update, or key if that came later */
     struct display *display;  /* while the terminal is taken */
     bool is_drawn;
     GPtrArray *warnings; /* that came while the terminal was taken */
@@ -65,6 +65,8 @@ static bool receive(struct session *session, int other_fd, GError **error)
     enum client_event event = client_receive(session->client, PATIENCE_MS, other_fd, error);
     session->is_stale |= event != CLIENT_NOTHING;
     session->is_drawn &= event == CLIENT_NOTHING;
+    if (event == CLIENT_UPDATE)
+        session->is_paused = client_counters(session->client)->is_paused;
     session->has_ended = event == CLIENT_ENDED;
     return event != CLIENT_FAILED;
 }
@@ -118,8 +120,8 @@ static bool toggle_pause(struct session *session, GError **error)
 {
     if (session->has_ended)
         return true;
-    session->wants_pause = !client_counters(session->client)->is_paused;
-    return client_set_paused(session->client, session->wants_pause, error);
+    session->is_paused = !session->is_paused;
+    return client_set_paused(session->client, session->is_paused, error);
 }
 
 static enum request press(struct session *session, struct controls *controls, int key)
@@ -194,7 +196,7 @@ bool session_run(const struct session_options *options, GError **error)
     profile_free(session.scene.profile);
     if (session.has_ended)
         options->say("the program has ended");
-    else if (session.wants_pause)
+    else if (session.is_paused)
         options->say("sampling is still paused; 'stipple resume' resumes it");
     if (caught_signal) {
         (void)signal(caught_signal, SIG_DFL);

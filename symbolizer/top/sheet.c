@@ -8,7 +8,8 @@
 
 enum {
     NARROW_WIDTH = 80, /* below which the key's own columns give way to names */
-    TINY_WIDTH = 60,   /* and then all but shares */
+    TINY_WIDTH = 60,   /* and then times */
+    WAITS_WIDTH = 26,  /* that the columns of waits take from those */
 };
 
 static GHashTable *find_callees(const struct profile *profile, const struct view *view)
@@ -64,7 +65,7 @@ struct sheet *sheet_new(const struct profile *whole, const struct view *view)
     if (filter_is_set(&view->filter) && whole->samples->len)
         sheet->part = filter_apply(&view->filter, whole, &sheet->miss);
     const struct profile *profile = sheet->part ? sheet->part : whole;
-    sheet->shares = shares_of(profile);
+    sheet->shares = shares_by(profile, view->key);
     g_autoptr(GHashTable) callees = view->callee.name ? find_callees(profile, view) : NULL;
     sheet->rows = rows_selected(profile, view->key, view->full_names,
                                 callees ? selection_of_callers(callees) : (struct selection){0});
@@ -157,10 +158,12 @@ void sheet_print(FILE *out, const struct sheet *sheet, guint first, guint count,
         fprintf(out, "%s\n", explain_emptiness(sheet));
         return;
     }
+    bool has_totals = sheet->view->key->has_callers || sheet->view->callee.name;
+    guint taken = has_totals && sheet->shares.has_waits ? WAITS_WIDTH : 0;
     struct layout layout = {
-        .has_totals = sheet->view->key->has_callers || sheet->view->callee.name,
-        .has_times = !is_below(style, sheet->shares.has_waits ? NARROW_WIDTH + 20 : TINY_WIDTH),
-        .has_key_columns = !is_below(style, NARROW_WIDTH),
+        .has_totals = has_totals,
+        .has_times = !is_below(style, TINY_WIDTH + taken),
+        .has_key_columns = !is_below(style, NARROW_WIDTH + taken),
     };
     struct table *table = table_new();
     add_columns(table, sheet, layout);

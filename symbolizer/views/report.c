@@ -51,7 +51,7 @@ static struct report report_of(const struct profile *profile, const struct repor
     struct report report = {.profile = profile,
                             .key = options->key ? options->key : keys,
                             .options = options,
-                            .shares = shares_of(profile)};
+                            .shares = shares_by(profile, options->key)};
     struct selection selection =
         options->callees ? selection_of_callers(options->callees) : (struct selection){0};
     report.rows = rows_selected(profile, report.key, options->full_names, selection);
@@ -102,16 +102,24 @@ static void add_weights(struct table *table, const struct report *report, const 
         shares_add_cells(table, &report->shares, row->total);
 }
 
-/* Sums the self of rows that are not shown. Their totals may overlap. */
-static void add_rest(struct table *table, const struct report *report, struct weight self,
-                     const struct key *key, guint count)
+/* Sums the self of the rows after the first `shown`. Their totals may overlap. */
+static void add_rest(struct table *table, const struct report *report, const GPtrArray *rows,
+                     guint shown, const struct key *key)
 {
+    struct weight self = {0};
+    struct waits waits = {0};
+    guint count = rows->len - shown;
+    for (guint i = shown; i < rows->len; i++) {
+        const struct row *row = rows->pdata[i];
+        weight_add(&self, row->self);
+        waits.total_ns += row->waits.self_ns;
+    }
     shares_add_cells(table, &report->shares, self);
     if (has_totals(report)) {
         table_add_cell(table, "%s", "");
         table_add_cell(table, "%s", "");
     }
-    shares_add_name_cells(table, &report->shares, &(struct waits){0}, "%s(%u more %s)",
+    shares_add_name_cells(table, &report->shares, &waits, "%s(%u more %s)",
                           key == &edge_key ? "  -> " : "", count,
                           count == 1 ? key->name : key->plural);
     table_end_row(table);
@@ -120,20 +128,15 @@ static void add_rest(struct table *table, const struct report *report, struct we
 static void add_targets(struct table *table, const struct report *report, const GPtrArray *targets)
 {
     guint shown = report->options->limit ? MIN(TARGETS_SHOWN, targets->len) : targets->len;
-    struct weight rest = {0};
-    for (guint i = 0; i < targets->len; i++) {
+    for (guint i = 0; i < shown; i++) {
         const struct row *target = targets->pdata[i];
-        if (i >= shown) {
-            weight_add(&rest, target->self);
-            continue;
-        }
         add_weights(table, report, target);
         shares_add_name_cells(table, &report->shares, &target->waits, "  -> %s%s", target->name,
                               inlined_mark(target->is_inlined));
         table_end_row(table);
     }
     if (shown < targets->len)
-        add_rest(table, report, rest, &edge_key, targets->len - shown);
+        add_rest(table, report, targets, shown, &edge_key);
 }
 
 static void add_line(struct table *table, const struct report *report, const struct row *row)
@@ -164,7 +167,7 @@ static void print_table(FILE *out, const struct report *report, struct style sty
     for (guint i = 0; i < report->shown; i++)
         add_row(table, report, report->rows->pdata[i]);
     if (report->shown < report->rows->len)
-        add_rest(table, report, report->rest, report->key, report->rows->len - report->shown);
+        add_rest(table, report, report->rows, report->shown, report->key);
     table_print(out, table, style);
     table_free(table);
 }

@@ -15,6 +15,13 @@ struct shares shares_of(const struct profile *profile)
     return (struct shares){profile, profile_total(profile), profile_has_waits(profile)};
 }
 
+struct shares shares_by(const struct profile *profile, const struct key *key)
+{
+    struct shares shares = shares_of(profile);
+    shares.has_waits &= key != key_named("wait");
+    return shares;
+}
+
 double shares_percent(const struct shares *shares, struct weight weight)
 {
     uint64_t whole = profile_measure(shares->profile, shares->whole);
@@ -64,7 +71,7 @@ void shares_add_name_cells(struct table *table, const struct shares *shares,
     g_autofree char *name = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     if (shares->has_waits)
-        table_add_cell(table, "%s", waits->calls ? duration_of(waits->total_ns).text : "");
+        table_add_cell(table, "%s", waits->total_ns ? duration_of(waits->total_ns).text : "");
     table_add_cell(table, "%s", name);
     if (shares->has_waits)
         add_calls(table, waits);

@@ -15,6 +15,10 @@ struct shares {
 };
 
 struct shares shares_of(const struct profile *profile);
+
+/* The same for rows of `key`, whose names may tell of waits already. */
+struct shares shares_by(const struct profile *profile, const struct key *key);
+
 double shares_percent(const struct shares *shares, struct weight weight);
 
 /* Two of each: the percentage, then the time or the count. */

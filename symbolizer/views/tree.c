@@ -49,6 +49,14 @@ static struct weight weight_from(const struct call_node *node, guint *count)
     return sum;
 }
 
+static struct waits waits_from(const struct call_node *node)
+{
+    struct waits sum = {0};
+    for (; node; node = node->next_sibling)
+        sum.total_ns += node->waits.total_ns;
+    return sum;
+}
+
 static bool has_row(const struct tree *tree, const struct call_node *node)
 {
     guint count;
@@ -98,6 +106,7 @@ static void add_row(struct table *table, const struct tree *tree, const struct c
 {
     bool is_function = is_kept(tree, node);
     guint count = 1;
+    struct waits waits = is_function ? node->waits : waits_from(node);
     shares_add_cells(table, &tree->shares, is_function ? node->total : weight_from(node, &count));
     if (!tree->options->is_inverted) {
         if (is_function && node->self.periods)
@@ -106,13 +115,12 @@ static void add_row(struct table *table, const struct tree *tree, const struct c
             table_add_cell(table, "%s", "");
     }
     if (is_function)
-        shares_add_name_cells(table, &tree->shares, &node->waits, "%s%s%s%s", margin,
+        shares_add_name_cells(table, &tree->shares, &waits, "%s%s%s%s", margin,
                               function_name(node->function, tree->options->full_names),
                               inlined_mark(node->is_inlined),
                               node->is_recursive ? " (recursive)" : "");
     else
-        shares_add_name_cells(table, &tree->shares, &(struct waits){0}, "%s(%u more)", margin,
-                              count);
+        shares_add_name_cells(table, &tree->shares, &waits, "%s(%u more)", margin, count);
 }
 
 static void print_table(FILE *out, const struct tree *tree, struct style style)

@@ -31,6 +31,26 @@ test_last_bounds_the_span() {
     assert_matches ' last [0-9]+ ms:' <(grep ' last ' stdout | tail -n 10)
 }
 
+test_waits_are_told_from_running() {
+    stipple run --wall -o profile -- "$HOSTS/top_busy" stop 2>run-errors &
+    host=$!
+    trap stop_host EXIT
+    eventually has_sampled_both
+    snapshots --limit 0 profile >stdout
+    assert_matches ' running .* waiting, 2 threads' stdout
+    assert_matches ' m?s +polish +clock_nanosleep' stdout
+    snapshots --running profile >stdout
+    assert_lacks 'waits in' stdout
+    stop_host
+    folded >stacks
+    assert_matches ';polish;.*;\[wait: clock_nanosleep\] [0-9]+$' stacks
+    stipple html --base profile --running -o same.html profile
+    assert_lacks 'has no waiting time' same.html
+    STIPPLE_OUT=plain profile "$HOSTS/shares" threads
+    stipple html --base plain -o uneven.html profile
+    assert_matches 'Before has no waiting time' uneven.html
+}
+
 test_names_stay_text() {
     start_host $'\033]0;owned\a'
     snapshots --by thread profile >stdout

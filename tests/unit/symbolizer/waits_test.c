@@ -80,6 +80,10 @@ static void rows_tell_their_waits(G_GNUC_UNUSED void **state)
     assert_printed("^60.0% .* epoll_wait.*\n30.0% .* nanosleep.*\n10.0% +100 ms +\\[running\\]$");
     tree_print(out, run, &(struct report_options){0});
     assert_printed("^ 30.0% +300 ms +30.0% +300 ms +└ rest +nanosleep$");
+    tree_print(out, run, &(struct report_options){.limit = 1});
+    assert_printed("^100.0% +1.00 s +900 ms +└ \\(2 more\\)$");
+    report_print(out, run, &(struct report_options){.limit = 1});
+    assert_printed("^30.0% +300 ms +300 ms +\\(2 more functions\\)$");
     report_print_csv(out, run, &(struct report_options){0});
     assert_printed("total_seconds,self_waiting_seconds,total_waiting_seconds,wait,module");
     assert_printed("^main,.*,1.000000,0.000000,0.900000,epoll_wait,app");
