@@ -162,9 +162,20 @@ static bool interact(struct session *session, struct controls *controls, GError 
     return true;
 }
 
+/* The first update holds the whole run so far, which may be far more than was asked for. */
+static bool await_recent(struct session *session, GError **error)
+{
+    const struct client_options *client = &session->options->client;
+    if (!await_update(session, error))
+        return false;
+    return session->has_ended ||
+           session->scene.span_ns <= client->memory_ns + client->interval_ns / 2 ||
+           await_update(session, error);
+}
+
 static bool watch(struct session *session, GError **error)
 {
-    if (!await_update(session, error))
+    if (!await_recent(session, error))
         return false;
     if (!session->options->count && !session->has_ended && isatty(STDIN_FILENO) &&
         isatty(STDOUT_FILENO))

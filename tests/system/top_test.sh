@@ -31,6 +31,13 @@ test_last_bounds_the_span() {
     assert_matches ' last [0-9]+ ms:' <(grep ' last ' stdout | tail -n 10)
 }
 
+test_an_old_program_is_not_shown_from_its_start() {
+    start_host
+    sleep 4
+    stipple top --interval 100ms --count 1 --last 300ms profile >stdout
+    assert_matches ' last ([0-9.]+ ms|[12]\.[0-9]+ s):' stdout
+}
+
 test_waits_are_told_from_running() {
     stipple run --wall -o profile -- "$HOSTS/top_busy" stop 2>run-errors &
     host=$!
