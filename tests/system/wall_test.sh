@@ -1,0 +1,151 @@
+# shellcheck shell=bash
+# stipple run --wall.
+# shellcheck source=tests/system/lib.sh
+. "$ROOT/tests/system/lib.sh"
+
+wall() { stipple run -q -o profile --wall "$@"; }
+
+# The same with no privilege, on copies that any user can reach.
+wall_unprivileged() {
+    local place as=()
+    ((UID != 0)) || as=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+    place=$(mktemp -d /tmp/stipple-wall.XXXXXX)
+    # shellcheck disable=SC2064 # the place is known now
+    trap "rm -rf '$place'" EXIT
+    cp "$STIPPLE" "$LIBRARY" "$1" "$place"
+    chmod 777 "$place"
+    "${as[@]}" "$place/stipple" run -q -o "$place/profile" --wall "$place/${1##*/}" "${@:2}"
+    cp -r "$place/profile" .
+}
+
+# periods REGEX [PROFILE]: in the folded stacks that match. One is about a millisecond.
+periods() {
+    folded "${2:-profile}" | PATTERN=$1 awk '$0 ~ ENVIRON["PATTERN"] { sum += $NF } END { print sum + 0 }'
+}
+
+# assert_periods LOW REGEX HIGH. A busy machine delays looks, and so blurs each end of a wait.
+assert_periods() { assert_between "$1" "$(periods "$2")" "$3" "the time in $2" || fail "$(folded)"; }
+
+# assert_split HOST. Time in the run queue depends on the machine's load, and is left out.
+assert_split() {
+    wall_unprivileged "$1" split >truth
+    local truth all i main='^_start;.*;main;split'
+    local stacks=("$main;poll_nothing;.*wait: epoll_p?wait" "$main;rest;.*wait: clock_nanosleep" "$main;compute")
+    read -ra truth <truth
+    all=$(periods '^_start')
+    for i in 0 1 2; do
+        assert_between -3 "$(awk "BEGIN { print 100 * $(periods "${stacks[i]}") / $all - ${truth[i]} }")" \
+            3 "the error of ${stacks[i]}" || fail "$(folded)"
+    done
+    assert_equal "$(reported '.rows | length' --by thread profile)" 1
+}
+
+test_split_without_frame_pointers() { assert_split "$HOSTS/waiting"; }
+test_split_with_frame_pointers() { assert_split "$HOSTS/waiting_framed"; }
+
+test_running_and_waiting_add_up_to_the_elapsed_time() {
+    # shellcheck disable=SC2016 # the inner shell expands these
+    wall bash -c 'start=${EPOCHREALTIME/./}; exec 3<> <(:)
+        for i in {1..200}; do read -rt 0.004 -u 3; for j in {1..1000}; do :; done; done
+        echo $(((${EPOCHREALTIME/./} - start) / 1000))' >elapsed
+    assert_periods $(($(<elapsed) * 90 / 100)) . $(($(<elapsed) * 110 / 100 + 200))
+}
+
+test_contention_shows_under_the_waiting_caller() {
+    wall "$HOSTS/waiting" lock
+    assert_periods 1000 'start_thread;contend;.*mutex_lock.*wait: futex' 2400
+    reported '.rows[].name' --by thread profile >threads
+    assert_equal "$(grep -c contender threads) of $(wc -l <threads)" "2 of 3"
+    assert_equal "$(reported '[.rows[] | select(.name | test("libc|stipple"))] | length' --by module profile)" 1
+}
+
+test_old_frames_on_the_stack_are_not_taken_for_callers() {
+    wall "$HOSTS/waiting_framed" litter
+    assert_periods 200 '^_start;.*;main;litter;roomy;.*wait: clock_nanosleep' 450
+    assert_periods 200 '^_start;.*;main;litter;elastic;.*wait: clock_nanosleep' 450
+    assert_periods 0 decoy 50
+}
+
+test_a_pipeline_is_followed_through_exec() {
+    wall sh -c 'sleep 1 | cat'
+    assert_periods 700 'wait: clock_nanosleep' 1200
+    assert_periods 700 'wait: (read|splice)' 1500
+    reported '.rows[].name' --by process profile >processes
+    assert_equal "$(grep -c '^sleep' processes) $(grep -c '^cat' processes)" "1 1"
+}
+
+test_a_daemon_is_followed() {
+    wall "$HOSTS/waiting" daemon
+    assert_periods 300 ';daemonize;idle;rest;.*wait: clock_nanosleep' 650
+}
+
+test_a_stopped_process_is_shown_so() {
+    wall "$HOSTS/waiting" stop
+    assert_periods 350 ';main;stop;.*raise.*wait: stopped' 800
+}
+
+test_a_library_is_told_from_the_one_that_it_replaced() {
+    cp "$HOSTS/liblinger.so" libfirst.so
+    "${CC:-cc}" -shared -fPIC -O2 -Wl,--build-id=0x01020304 -D_GNU_SOURCE \
+        "$ROOT/tests/hosts/liblinger.c" -o libsecond.so
+    wall "$HOSTS/waiting" visit "$PWD/libfirst.so" "$PWD/libsecond.so"
+    local name
+    for name in libfirst.so libsecond.so; do
+        assert_between 0.2 "$(reported ".rows[] | select(.name == \"$name\") | .total_seconds" --by module profile)" 0.45
+    done
+}
+
+test_a_forbidden_process_keeps_its_cpu_profile() {
+    wall_unprivileged "$HOSTS/waiting" secret
+    assert_status 0 stipple report profile
+    cat stdout stderr | tr -s ' \n' ' ' >all
+    assert_matches 'Waiting time is missing for waiting: the system forbids' all
+    assert_periods 150 ';main' 300
+}
+
+test_nothing_is_sampled_while_paused() {
+    wall --delay 1s sleep 2
+    assert_periods 700 'wait: clock_nanosleep' 1300
+}
+
+test_names_are_stored_and_packs_keep_waits() {
+    cp "$HOSTS/waiting" host
+    wall ./host crowd 2 300
+    rm host
+    assert_periods 400 'start_thread;idle;rest' 900
+    stipple pack -o profile/all.pack profile
+    cp profile/all.pack copy.pack
+    assert_equal "$(folded copy.pack)" "$(folded)"
+    assert_between 0.5 "$(reported .waiting_seconds copy.pack)" 9
+    assert_equal "$(reported .waiting_seconds copy.pack)" "$(reported .waiting_seconds)"
+}
+
+test_waits_can_be_read_while_running_and_after_a_kill() {
+    "$STIPPLE" run -q -o profile --wall sleep 100 &
+    for _ in {1..200}; do
+        (($(periods clock_nanosleep 2>/dev/null || :) < 1500)) || break
+        sleep 0.1
+    done
+    assert_between 0.2 "$(reported .waiting_seconds --last 1s profile)" 1.4 || { kill $! && false; }
+    kill -KILL $!
+    wait $! || :
+    assert_periods 1500 clock_nanosleep 100000
+}
+
+test_a_damaged_file_gives_what_it_can() {
+    wall sleep 1
+    local waits=(profile/*.waits)
+    truncate -s -5 "${waits[0]}"
+    assert_periods 300 clock_nanosleep 1100
+    assert_status 0 stipple report profile
+    cat stdout stderr >all
+    assert_matches 'Cut short' all
+    printf '\x07' | dd of="${waits[0]}" bs=1 seek=8 conv=notrunc status=none
+    assert_status 1 stipple report "${waits[0]}"
+    assert_matches 'version 7.*newer stipple' stderr
+}
+
+test_old_parts_are_joined_to_stay_under_the_cap() {
+    (ulimit -f 16 && wall sleep 6)
+    assert_periods 5500 'wait: clock_nanosleep' 6500
+}
