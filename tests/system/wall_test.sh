@@ -28,10 +28,10 @@ assert_periods() { assert_between "$1" "$(periods "$2")" "$3" "the time in $2" |
 
 # assert_split HOST. Time in the run queue depends on the machine's load, and is left out.
 assert_split() {
-    wall_unprivileged "$1" split >truth
+    wall_unprivileged "$1" split >shares
     local truth all i main='^_start;.*;main;split'
     local stacks=("$main;poll_nothing;.*wait: epoll_p?wait" "$main;rest;.*wait: clock_nanosleep" "$main;compute")
-    read -ra truth <truth
+    read -ra truth <shares
     all=$(periods '^_start')
     for i in 0 1 2; do
         assert_between -3 "$(awk "BEGIN { print 100 * $(periods "${stacks[i]}") / $all - ${truth[i]} }")" \
@@ -140,7 +140,7 @@ test_a_damaged_file_gives_what_it_can() {
     assert_status 0 stipple report profile
     cat stdout stderr >all
     assert_matches 'Cut short' all
-    printf '\x07' | dd of="${waits[0]}" bs=1 seek=8 conv=notrunc status=none
+    printf '\7' | dd of="${waits[0]}" bs=1 seek=8 conv=notrunc status=none
     assert_status 1 stipple report "${waits[0]}"
     assert_matches 'version 7.*newer stipple' stderr
 }
