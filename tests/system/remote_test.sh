@@ -100,7 +100,7 @@ test_a_capture_that_is_cut_short_gives_what_it_has() {
     local last size
     last=$(packets capture | awk -v type=$UPDATE '$2 == type { at = $1 } END { print at }')
     for size in "$last" $((last + 3)) $((last + 20)) $((last + 60)) $(($(wc -c <capture) - 1)); do
-        head -c $size capture >part
+        head -c "$size" capture >part
         assert_between 1 "$(reported .samples part)" "$(reported .samples)"
         assert_matches '^Cut short: part' <(reported '.notes[]' part)
     done
