@@ -158,14 +158,27 @@ static const char *explain_gap(const struct ledger *ledger, uint64_t gap_ns)
            "may help.";
 }
 
+/* In a run that was paused throughout, so was the time that no process could count. */
+static uint64_t paused_time(const struct account *account, const struct ledger *ledger)
+{
+    uint64_t ns = ledger->loss_ns[REC_LOSS_PAUSED];
+    bool is_all = ns > 0 && account->sampled_ns + account->lost_ns == 0 &&
+                  !has_any(ledger, ROLL_SKIPPED, ROLL_LIVE - ROLL_SKIPPED) &&
+                  !has_any(ledger, ROLL_ESCAPED, ESCAPE_REASONS);
+    return is_all ? MAX(ns, account->cpu_ns) : ns;
+}
+
 static void note_gap(struct account *account, const struct ledger *ledger)
 {
-    uint64_t known_ns = account->sampled_ns + account->lost_ns + ledger->loss_ns[REC_LOSS_PAUSED];
+    uint64_t paused_ns = paused_time(account, ledger);
+    uint64_t known_ns = account->sampled_ns + account->lost_ns + paused_ns;
     uint64_t gap_ns = account->cpu_ns - MIN(known_ns, account->cpu_ns);
     if (percent(gap_ns, account->cpu_ns) <= NOTABLE_PERCENT ||
         gap_ns <= NOISE_IN_RESOLUTIONS * ledger->resolution_ns)
         return;
-    g_autofree char *text = g_strconcat("is in no sample: ", explain_gap(ledger, gap_ns), NULL);
+    g_autofree char *text =
+        g_strconcat("is in no sample: ", explain_gap(ledger, gap_ns),
+                    paused_ns ? " Part of it may have run while paused." : "", NULL);
     note_time(account, gap_ns, account->cpu_ns, text);
 }
 
@@ -235,7 +248,8 @@ void notes_write(struct account *account, const struct ledger *ledger)
         if (ledger->rolls[kind].count)
             note_roll(account, &ledger->rolls[kind], roll_notes[kind]);
     for (unsigned kind = 0; kind < REC_COUNTER_SLOTS; kind++) {
-        uint64_t ns = ledger->loss_ns[kind];
+        uint64_t ns =
+            kind == REC_LOSS_PAUSED ? paused_time(account, ledger) : ledger->loss_ns[kind];
         if (ns)
             note_time(account, ns, kind == REC_LOSS_PAUSED ? whole_ns + ns : whole_ns,
                       loss_notes[kind] ? loss_notes[kind]

@@ -7,6 +7,9 @@
 #include "read/folders.h"
 #include "read/histogram.h"
 
+#define WAIT_US 2000
+#define MOST_WAITS 25 /* in all */
+
 /* What one operand stands for. */
 struct operand {
     const char *path;
@@ -19,6 +22,7 @@ struct reader {
     GArray *operands;
     char *replaced; /* resolved, or NULL */
     bool has_missed_replaced;
+    guint waits;
     guint done, total; /* for progress */
 };
 
@@ -86,6 +90,20 @@ static void leave_out(struct reader *reader, const char *path, const GError *cau
     ledger_enroll(&reader->files.reading.ledger, ROLL_SKIPPED, cause->message, 1);
 }
 
+/* A recording gets its header a moment after its name. */
+static enum outcome read_patiently(struct reader *reader, const char *path, GError **error)
+{
+    int wanted = KIND_RECORDING | KIND_WAITS | KIND_PACK | KIND_CAPTURE;
+    enum outcome outcome = read_next(reader, path, wanted, error);
+    for (; outcome == OUTCOME_UNKNOWN && g_str_has_suffix(path, RECORDING_SUFFIX) &&
+           reader->waits < MOST_WAITS;
+         reader->waits++) {
+        g_usleep(WAIT_US);
+        outcome = files_read(&reader->files, path, wanted, error);
+    }
+    return outcome;
+}
+
 /* One bad file does not cost the others. Returns false, and the first error, if none is good. */
 static bool read_recordings(struct reader *reader, const GPtrArray *paths, GError **error)
 {
@@ -94,8 +112,9 @@ static bool read_recordings(struct reader *reader, const GPtrArray *paths, GErro
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
         g_autoptr(GError) cause = NULL;
-        enum outcome outcome =
-            read_next(reader, path, KIND_RECORDING | KIND_WAITS | KIND_PACK | KIND_CAPTURE, &cause);
+        enum outcome outcome = read_patiently(reader, path, &cause);
+        if (outcome != OUTCOME_READ && !g_file_test(path, G_FILE_TEST_EXISTS))
+            continue; /* a process that had nothing to tell has ended */
         has_read |= outcome == OUTCOME_READ;
         if (outcome == OUTCOME_UNKNOWN && g_str_has_suffix(path, RECORDING_SUFFIX))
             (void)FAIL(&cause,

@@ -34,6 +34,13 @@ test_resume_lifts_the_pause_at_the_start_for_later_programs_too() {
     assert_between 0.15 "$(reported .seconds)" 0.26 "the sampled time"
 }
 
+test_short_programs_in_a_pause_are_not_missing() {
+    stipple run -q --paused -o profile -- bash -c 'for i in {1..100}; do /bin/true; done'
+    reported '.notes[]' >notes
+    assert_matches '\(100%\) ran while sampling was paused' notes
+    assert_lacks 'in no sample' notes
+}
+
 test_one_recording_stands_for_its_tree() {
     start_worker
     stipple pause profile/*.stipple

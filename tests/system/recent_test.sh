@@ -97,7 +97,7 @@ test_every_command_reads_while_processes_come_and_go() {
             'export --format pprof -o out' 'html -o out' 'diff profile'; do
             # shellcheck disable=SC2086
             assert_status 0 stipple $command $last profile
-            assert_lacks 'Damaged|Cut short' stdout
+            assert_lacks 'Damaged|Cut short|cannot open' stdout
             rm -f out
         done
     done
