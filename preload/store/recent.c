@@ -49,10 +49,10 @@ void recent_add(struct arena *arena, struct rec_recent entry, const rec_frame *f
     uint64_t position = FETCH_ADD(log->head, sizeof entry + frames_size);
     entry.logged_ns = sys_clock_ns(CLOCK_MONOTONIC);
     entry.mark = rec_log_mark(position);
+    struct rec_log_place place = rec_log_place(position % capacity & ~(REC_ALIGN - 1));
     bool is_filled =
         put(arena, capacity, position + rest, (const char *)&entry + rest, sizeof entry - rest) &&
         put(arena, capacity, position + sizeof entry, frames, frames_size);
-    struct rec_log_place place = rec_log_place(position % capacity & ~(REC_ALIGN - 1));
     char *chunk = is_filled ? chunk_at(arena, place.chunk) : NULL;
     if (chunk)
         STORE(*(uint32_t *)(void *)(chunk + place.index), entry.mark);

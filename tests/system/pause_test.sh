@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119
 # stipple pause and resume, STIPPLE_PAUSED, STIPPLE_DELAY and STIPPLE_DURATION.
 # shellcheck source=tests/system/lib.sh
 . "$ROOT/tests/system/lib.sh"

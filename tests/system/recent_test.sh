@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119
 # Reading a running program's profile, and its latest stretch.
 # shellcheck source=tests/system/lib.sh
 . "$ROOT/tests/system/lib.sh"
