@@ -32,8 +32,9 @@ static bool write_stream(struct job *job, FILE *stream, GError **error)
     guint said = notes->len;
     g_autoptr(Code) code = NULL;
     if (job->format->needs_code && options.module)
-        options.code = code = routines_read(job->profile, options.module, job->search,
-                                            job->format->needs_code == NEEDS_INSTRUCTIONS);
+        code = routines_read(job->profile, options.module, job->search,
+                             job->format->needs_code == NEEDS_INSTRUCTIONS);
+    options.code = code;
     for (; said < notes->len; said++)
         command_say("%s", (const char *)notes->pdata[said]);
     job->is_refused = !job->format->write(stream, job->profile, &options, error);

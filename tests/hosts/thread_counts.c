@@ -29,13 +29,13 @@ static pid_t counter;
 
 static void await_pause(pid_t tid)
 {
-    char path[64];
+    char path[64], line[32];
     snprintf(path, sizeof path, "/proc/self/task/%d/syscall", tid);
     for (long call = -1; call != SYS_pause; usleep(100)) {
         FILE *file = fopen(path, "r");
         CHECK(file);
-        if (fscanf(file, "%ld", &call) != 1)
-            call = -1;
+        CHECK(fgets(line, sizeof line, file));
+        call = strtol(line, NULL, 10);
         fclose(file);
     }
 }
