@@ -42,6 +42,8 @@ void recent_add(struct arena *arena, struct rec_recent entry, const rec_frame *f
     struct rec_log *log = &arena->header->log;
     unsigned chunks = rec_log_chunks(arena->capacity);
     uint64_t capacity = REC_LOG_CAPACITY(chunks);
+    if (capacity == 0)
+        return;
     claim_room(arena, chunks);
     if (entry.key.depth * sizeof *frames > capacity / 4)
         entry.key.depth = 0;
