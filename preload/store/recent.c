@@ -51,6 +51,7 @@ void recent_add(struct arena *arena, struct rec_recent entry, const rec_frame *f
     uint64_t position = FETCH_ADD(log->head, sizeof entry + frames_size);
     entry.logged_ns = sys_clock_ns(CLOCK_MONOTONIC);
     entry.mark = rec_log_mark(position);
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): there is a chunk */
     struct rec_log_place place = rec_log_place(position % capacity & ~(REC_ALIGN - 1));
     bool is_filled =
         put(arena, capacity, position + rest, (const char *)&entry + rest, sizeof entry - rest) &&
