@@ -3,8 +3,8 @@
 #include "export/facts.h"
 #include "export/firefox_stacks.h"
 #include "export/formats.h"
-#include "export/json.h"
 #include "export/tracks.h"
+#include "model/json.h"
 
 enum {
     GECKO_VERSION = 27,
@@ -81,8 +81,8 @@ static json_t *thread_json(const struct writer *writer, const struct track *trac
     g_hash_table_insert(writer->pids, (gpointer)process, pid);
     double start = time_of(writer, process->start_ns);
     json_t *json = json_pack(
-        "{so so ss so so sb sf sn sf sn s[] so}", "name", json_escaped(thread->name), "processName",
-        json_escaped(process->program), "processType", "default", "pid", pid, "tid",
+        "{so so ss so so sb sf sn sf sn s[] so}", "name", json_of_text(thread->name), "processName",
+        json_of_text(process->program), "processType", "default", "pid", pid, "tid",
         unique_id(writer->tid_uses, thread->tid), "isMainThread", thread->tid == process->pid,
         "processStartupTime", start, "processShutdownTime", "registerTime", start, "unregisterTime",
         "pausedRanges", "markers", firefox_table_new("name startTime endTime phase category data"));
@@ -108,7 +108,7 @@ static json_t *meta_json(const struct writer *writer)
 {
     return json_pack("{si si so sf sf si si sb sb sb sb s[] so so s{ss ss ss}}", "version",
                      GECKO_VERSION, "preprocessedProfileVersion", PROCESSED_VERSION, "product",
-                     json_escaped(facts_command(writer->profile)), "interval", writer->interval_ms,
+                     json_of_text(facts_command(writer->profile)), "interval", writer->interval_ms,
                      "startTime", ms_of(writer->start_ns), "processType", 0, "stackwalk", 1,
                      "symbolicated", true, "symbolicationNotSupported", true,
                      "usesOnlyOneStackType", true, "sourceCodeIsNotOnSearchfox", true,

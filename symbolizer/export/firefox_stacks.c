@@ -1,7 +1,7 @@
 #include "export/firefox_stacks.h"
 
 #include "export/frames.h"
-#include "export/json.h"
+#include "model/json.h"
 #include "model/rows.h"
 
 enum category {
@@ -133,7 +133,7 @@ static json_t *add_string(struct firefox_stacks *stacks, const char *text)
 {
     if (!text)
         return json_null();
-    json_array_append_new(stacks->strings, json_escaped(text));
+    json_array_append_new(stacks->strings, json_of_text(text));
     return json_integer((json_int_t)json_array_size(stacks->strings) - 1);
 }
 

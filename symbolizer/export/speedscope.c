@@ -2,8 +2,8 @@
 #include "export/facts.h"
 #include "export/formats.h"
 #include "export/frames.h"
-#include "export/json.h"
 #include "export/tracks.h"
+#include "model/json.h"
 #include "model/keys.h"
 
 /* Each value is made once, and shared by all that use it. */
@@ -27,9 +27,9 @@ static json_t *index_of(struct writer *writer, const struct function *function)
     index = json_integer((json_int_t)json_array_size(writer->frames));
     g_hash_table_insert(writer->indexes, (gpointer)function_identity(function), index);
     json_t *frame =
-        json_pack("{so}", "name", json_escaped(function_name(function, writer->full_names)));
+        json_pack("{so}", "name", json_of_text(function_name(function, writer->full_names)));
     if (function->file)
-        json_object_set_new(frame, "file", json_escaped(function->file));
+        json_object_set_new(frame, "file", json_of_text(function->file));
     if (function->line)
         json_object_set_new(frame, "line", json_integer(function->line));
     json_array_append_new(writer->frames, frame);
@@ -55,7 +55,7 @@ static json_t *name_thread(const struct thread *thread)
     g_autofree char *name =
         g_strdup_printf("%s (%s, pid %d, tid %d)", thread->name, thread->process->program,
                         thread->process->pid, thread->tid);
-    return json_escaped(thread->tid ? name : thread->name);
+    return json_of_text(thread->tid ? name : thread->name);
 }
 
 static json_t *track_json(struct writer *writer, const struct track *track, const char *unit)
@@ -91,7 +91,7 @@ static bool write_speedscope(FILE *out, const struct profile *profile,
         json_array_append_new(profiles, track_json(&writer, tracks->pdata[i], unit));
     json_auto_t *file = json_pack("{ss ss so s{so} so}", "$schema",
                                   "https://www.speedscope.app/file-format-schema.json", "exporter",
-                                  "stipple", "name", json_escaped(facts_command(profile)), "shared",
+                                  "stipple", "name", json_of_text(facts_command(profile)), "shared",
                                   "frames", writer.frames, "profiles", profiles);
     json_dumpf(file, out, JSON_COMPACT);
     fputc('\n', out);

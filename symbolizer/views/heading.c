@@ -22,14 +22,6 @@ struct duration duration_of(uint64_t ns)
     return duration;
 }
 
-json_t *json_of_text(const char *text)
-{
-    if (!text)
-        return json_null();
-    g_autofree char *escaped = escape_text(text);
-    return json_string(escaped);
-}
-
 static double achieved_rate(const struct account *account)
 {
     uint64_t ns = account->sampled_ns - account->loading_ns;

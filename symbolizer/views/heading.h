@@ -2,8 +2,7 @@
 #ifndef STIPPLE_HEADING_H
 #define STIPPLE_HEADING_H
 
-#include <jansson.h>
-
+#include "model/json.h"
 #include "model/profile.h"
 #include "views/table.h"
 
@@ -16,9 +15,6 @@ struct duration duration_of(uint64_t ns);
 
 /* JSON seconds, or null if the profile has no clock. */
 json_t *json_of_time(const struct profile *profile, uint64_t ns);
-
-/* A JSON string of untrusted text, or null. */
-json_t *json_of_text(const char *text);
 
 /* Prints untrusted text as a note, broken between words to fit `width` unless that is 0. */
 void note_print(FILE *out, const char *note, guint width);
