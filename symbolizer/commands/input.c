@@ -14,7 +14,7 @@ void input_clear(struct input *input)
     filter_clear(&input->filter);
 }
 
-static void add_filters(GOptionContext *options, struct filter *filter, GOptionFlags flags)
+static void add_filters(GOptionContext *options, struct filter *filter, int flags)
 {
     GOptionEntry entries[CRITERIA + 4] = {
         [CRITERIA] = {"from", 0, flags, G_OPTION_ARG_FILENAME, &filter->from,

@@ -126,8 +126,9 @@ static void name_nodes(GPtrArray *nodes, bool full_names)
             count_name(uses, all[i], 1);
         for (guint i = 0; i < nodes->len; i++)
             if (count_name(uses, all[i], 0) > 1) {
-                g_autofree char *shorter = all[i]->name;
+                char *shorter = all[i]->name;
                 all[i]->name = lengthen[step](all[i]);
+                g_free(shorter);
             }
     }
 }

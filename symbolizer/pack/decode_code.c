@@ -12,7 +12,7 @@ static bool is_build_id(const char *text)
 
 void *decode_module(struct decoder *decoder, struct reader *reader)
 {
-    struct module module = {.kind = reader_number(reader, MODULE_MARKER)};
+    struct module module = {.kind = (enum module_kind)reader_number(reader, MODULE_MARKER)};
     module.path = reader_text(reader);
     module.name = reader_text(reader);
     module.build_id = reader_optional_text(reader);
@@ -92,7 +92,7 @@ void *decode_name(struct decoder *decoder, struct reader *reader)
 {
     struct location *location =
         reader_pick(reader, decoder->rows[TABLE_LOCATIONS], decoder->rows[TABLE_NAMES]->len);
-    enum grade grade = reader_number(reader, GRADE_LINES);
+    enum grade grade = (enum grade)reader_number(reader, GRADE_LINES);
     uint64_t offset = reader_number(reader, UINT64_MAX);
     reader_list(reader, PACK_MOST_INLINES);
     guint count = (guint)reader->items;

@@ -59,8 +59,8 @@ static const char *const loss_notes[REC_COUNTER_SLOTS] = {
     [REC_LOSS_RING_FULL] = "was lost because a thread's ring was full; lower STIPPLE_HZ.",
     [REC_LOSS_RECORDING_FULL] = "was lost because the recording had no more room.",
     [REC_LOSS_BETWEEN_TICKS] =
-        "was lost because a thread ran between the kernel's ticks, where the timer cannot see it; "
-        "a less busy machine, or perf (STIPPLE_TIMER=perf), avoids that.",
+        ("was lost because a thread ran between the kernel's ticks, where the timer cannot see it; "
+         "a less busy machine, or perf (STIPPLE_TIMER=perf), avoids that."),
     [REC_LOSS_PAUSED] = "ran while sampling was paused, and is left out.",
 };
 
