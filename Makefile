@@ -1,4 +1,5 @@
 # `make` builds the library and the command into build/. It installs nothing.
+# `make preload` builds the library alone, and needs only a C compiler.
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -6,13 +7,15 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(WERROR),-Werror)
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -MMD -MP $(CPPFLAGS) $(CFLAGS)
 
 .DELETE_ON_ERROR:
-.PHONY: all clean
+.PHONY: all preload clean
 
 all: $(BUILD)/libstipple.so $(BUILD)/stipple
+preload: $(BUILD)/libstipple.so
 
 include preload/build.mk
 include symbolizer/build.mk
 include tests/build.mk
+include scripts/packaging/build.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -9,13 +9,17 @@ PRELOAD_HOST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard preload/api/*.c p
 # calls, whatever CFLAGS say, or they would show in stacks and in the host's backtraces.
 PRELOAD_CFLAGS := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-lto \
 	-fno-stack-protector -U_FORTIFY_SOURCE -U_FILE_OFFSET_BITS -U_TIME_BITS \
-	-fasynchronous-unwind-tables -O2 -Wframe-larger-than=2048 -Wvla \
+	-fno-builtin-bcmp -fasynchronous-unwind-tables -O2 -Wframe-larger-than=2048 -Wvla \
 	$(if $(filter aarch64%,$(shell $(CC) -dumpmachine)),-mno-outline-atomics)
 
 # All that the core may use from outside itself. It takes no lock and allocates nothing.
 PRELOAD_CORE_IMPORTS := _dl_find_object _r_debug __clone __errno_location _GLOBAL_OFFSET_TABLE_
 
-$(BUILD)/preload/%.o: preload/%.c
+$(BUILD)/preload/oldest.i: preload/oldest.h
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -E $< -o $@
+
+$(BUILD)/preload/%.o: preload/%.c | $(BUILD)/preload/oldest.i
 	@mkdir -p $(@D)
 	$(COMPILE) $(WARNINGS) $(PRELOAD_CPPFLAGS) $(PRELOAD_CFLAGS) -c $< -o $@
 

@@ -35,3 +35,4 @@ lint-tidy:
 lint-build:
 	@$(MAKE) -s BUILD=$(BUILD)/lint WERROR=1 all
 	@tests/checks/needs-libc-alone $(BUILD)/lint/libstipple.so
+	@$(MAKE) -s BUILD=$(BUILD)/lint-clang WERROR=1 CC=clang CFLAGS=-O0 all
