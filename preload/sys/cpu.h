@@ -10,8 +10,10 @@
 
 #if defined(__x86_64__)
 #include "cpu_x86_64.h"
+#elif defined(__aarch64__)
+#include "cpu_aarch64.h"
 #else
-#error "Stipple runs on x86-64"
+#error "Stipple runs on x86-64 and AArch64"
 #endif
 
 #define CPU_REGISTER(number) (UINT64_C(1) << (number))
@@ -44,9 +46,37 @@ enum cpu_call cpu_call_before(uint64_t return_address, unsigned room, uint64_t *
  * or 0. The CPU_STUB_SIZE bytes there must be readable. */
 uint64_t cpu_stub_pointer(uint64_t address);
 
+#if CPU_HAS_LINK_REGISTER
+
+enum cpu_link {
+    CPU_LINK_RETURNS, /* the link register holds the return address */
+    CPU_LINK_SAVED,   /* the stack does */
+    CPU_LINK_UNKNOWN
+};
+
+/* Reads the code that would run from `pc` on. `rise` is how far it raises SP before it returns. */
+enum cpu_link cpu_read_ahead(uint64_t pc, uint64_t *rise);
+
+/* Whether this readable code, the start of a function, points FP into its frame. */
+bool cpu_sets_frame_pointer(uint64_t start, uint64_t end);
+
+/* Whether `address` is the signal trampoline, which has no tables or incomplete ones. */
+bool cpu_is_trampoline(uint64_t address);
+
+/* The context that a trampoline with this SP will restore, or NULL. */
+const mcontext_t *cpu_signal_context(uint64_t sp);
+
+#else
+
+/* glibc's tables describe the trampoline. */
+#define cpu_is_trampoline(address) false
+#define cpu_signal_context(sp) NULL
+
 /* How far the plain prologue at `address` lowers SP; too little if it is not plain. The
  * CPU_PROLOGUE_SIZE bytes there must be readable. */
 uint64_t cpu_prologue_depth(uint64_t address);
+
+#endif
 
 /* Calls `function(argument)` on the stack that ends at `top`, which is aligned to 16. */
 void cpu_call_on_stack(void *argument, void (*function)(void *), void *top);

@@ -6,6 +6,7 @@
 
 #define CPU_MACHINE EM_X86_64
 #define CPU_VDSO_CLOCK_GETTIME "__vdso_clock_gettime"
+#define CPU_HAS_LINK_REGISTER 0
 
 enum {
     CPU_FP = 6,

@@ -5,7 +5,7 @@
 
 #include "unwind/step.h"
 
-/* Whether `address` is readable and comes right after a call instruction. */
+/* Whether `address` is readable and comes right after a call, or is where handlers return to. */
 bool guess_follows_call(uint64_t address);
 
 /* Replaces `frame` by its caller, or leaves it as it is and returns false. */

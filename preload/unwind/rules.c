@@ -21,9 +21,11 @@ static union rule boil_down(const struct cfi_row *row, uint64_t return_column)
     uint64_t return_slot = slot_of(row->registers[return_column]), fp_slot = slot_of(fp);
     if (row->registers[return_column].kind == CFI_UNDEFINED)
         return (union rule){.kind = RULE_OUTERMOST};
+    bool is_in_link = CPU_HAS_LINK_REGISTER && return_column == CPU_RETURN &&
+                      row->registers[CPU_RETURN].kind == CFI_SAME;
     if (cfa.kind != CFI_REGISTER || (cfa.base != CPU_SP && cfa.base != CPU_FP) ||
         (uint32_t)cfa.value >> RULE_CFA_BITS || row->registers[CPU_SP].kind != CFI_SAME ||
-        !return_slot || (fp.kind != CFI_SAME && !fp_slot))
+        (!return_slot && !is_in_link) || (fp.kind != CFI_SAME && !fp_slot))
         return (union rule){.kind = RULE_GENERAL};
     return (union rule){.kind = cfa.base == CPU_SP ? RULE_FROM_SP : RULE_FROM_FP,
                         .return_slot = LOW_BITS(return_slot, RULE_SLOT_BITS),

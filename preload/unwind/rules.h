@@ -6,7 +6,8 @@
 #include "store/modules.h"
 
 /* For the first two kinds, the caller has
- *     SP = CFA,   PC = CFA[-return_slot],   FP = fp_slot ? CFA[-fp_slot] : FP. */
+ *     SP = CFA,   PC = CFA[-return_slot],   FP = fp_slot ? CFA[-fp_slot] : FP.
+ * With no return_slot, PC is in the link register. */
 enum rule_kind {
     RULE_FROM_SP,   /* CFA = SP + cfa_offset */
     RULE_FROM_FP,   /* CFA = FP + cfa_offset */

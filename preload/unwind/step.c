@@ -45,6 +45,17 @@ static bool recover(const struct callee *callee, struct cfi_column column, unsig
     }
 }
 
+bool step_over_trampoline(struct frame *frame, struct memory *memory)
+{
+    const mcontext_t *context = cpu_signal_context(frame->registers.value[CPU_SP]);
+    if (!context)
+        return false;
+    cpu_read_context(&frame->registers, context);
+    frame->is_interrupted = true;
+    memory_trust_sp(memory, frame->registers.value[CPU_SP]);
+    return true;
+}
+
 enum step step_by_cfi(struct frame *frame, struct memory *memory)
 {
     struct callee callee = {.registers = &frame->registers, .memory = memory};
@@ -76,6 +87,8 @@ enum step step_by_cfi(struct frame *frame, struct memory *memory)
         return STEP_FAILED;
     if (callee.fde.is_signal_frame)
         memory_trust_sp(memory, caller.value[CPU_SP]);
+    else if (CPU_HAS_LINK_REGISTER) /* the call overwrote it */
+        caller.known &= ~CPU_REGISTER(CPU_RETURN);
     *frame = (struct frame){caller, callee.fde.is_signal_frame};
     return STEP_TAKEN;
 }

@@ -34,6 +34,9 @@ enum step {
     STEP_FAILED
 };
 
+/* Replaces the frame of a signal trampoline by the one that the signal interrupted. */
+bool step_over_trampoline(struct frame *frame, struct memory *memory);
+
 /* Replaces `frame` by its caller, or leaves it as it is. */
 enum step step_by_cfi(struct frame *frame, struct memory *memory);
 

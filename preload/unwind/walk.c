@@ -102,6 +102,45 @@ static enum rec_end step_by_rule(struct memory *memory, union rule rule, struct 
     return GO_ON;
 }
 
+/* Only a frame that was interrupted still has its return address in the link register. */
+static enum rec_end step_by_link(struct walk *walk, unsigned depth, union rule rule,
+                                 struct position *at)
+{
+    if (walk->known_depth != depth || !walk->known.is_interrupted)
+        return REC_END_BAD_CFI;
+    at->sp = (rule.kind == RULE_FROM_SP ? at->sp : at->fp) + rule.cfa_offset;
+    at->address = cpu_strip_signature(walk->known.registers.value[CPU_RETURN]) - 1;
+    return !rule.fp_slot ||
+                   memory_read(&walk->memory, at->sp - rule.fp_slot * sizeof at->fp, &at->fp)
+               ? GO_ON
+               : REC_END_UNREADABLE;
+}
+
+/* Whether the frame at `depth` is in a trampoline that only its code gives away. If so, `at` is
+ * moved to its start: no call comes before it. */
+static bool finds_trampoline(const struct walk *walk, unsigned depth, struct position *at)
+{
+    bool is_interrupted = walk->known_depth == depth && walk->known.is_interrupted;
+    uint64_t pc = at->address + !is_interrupted;
+    if (is_interrupted && !cpu_is_trampoline(pc))
+        pc -= CPU_CALL_SIZE; /* it has two instructions */
+    if (!cpu_is_trampoline(pc))
+        return false;
+    at->address = pc;
+    return true;
+}
+
+static enum rec_end leave_trampoline(struct walk *walk, unsigned depth, struct position *at)
+{
+    struct frame frame = frame_of_caller(at->address, at->sp, at->fp);
+    if (!step_over_trampoline(&frame, &walk->memory))
+        return REC_END_NO_CFI;
+    walk->known = frame;
+    walk->known_depth = depth + 1;
+    *at = position_of(&frame);
+    return GO_ON;
+}
+
 struct rec_stack_key walk_stack(const mcontext_t *context, struct walker *walker, rec_frame *frames,
                                 unsigned max_depth)
 {
@@ -124,8 +163,10 @@ struct rec_stack_key walk_stack(const mcontext_t *context, struct walker *walker
         if (rule.mapping != mapping && !is_current(&walk, rule.mapping, at.address))
             rule = rules_derive(at.address);
         mapping = rule.mapping;
+        bool is_trampoline = rule.kind >= RULE_GENERAL && finds_trampoline(&walk, depth, &at);
         /* A slow step has checked where it leads; a rule from lying tables leads anywhere. */
-        if (mapping == 0 && walk.known_depth != depth && !guess_follows_call(at.address + 1)) {
+        if (mapping == 0 && walk.known_depth != depth && !is_trampoline &&
+            !guess_follows_call(at.address + 1)) {
             if (overrule_tables(&walk, depth)) {
                 at = position_of(&walk.known);
                 continue;
@@ -141,7 +182,11 @@ struct rec_stack_key walk_stack(const mcontext_t *context, struct walker *walker
         } else if (depth == max_depth) {
             end = REC_END_DEPTH;
         } else if (rule.kind == RULE_FROM_SP || rule.kind == RULE_FROM_FP) {
-            end = step_by_rule(&walk.memory, rule, &at);
+            end = CPU_HAS_LINK_REGISTER && !rule.return_slot
+                      ? step_by_link(&walk, depth - 1, rule, &at)
+                      : step_by_rule(&walk.memory, rule, &at);
+        } else if (is_trampoline) {
+            end = leave_trampoline(&walk, depth - 1, &at);
         } else {
             end = step_slowly(&walk, depth - 1, at, rule.kind == RULE_GENERAL);
             at = position_of(&walk.known);
