@@ -11,7 +11,7 @@ SYMBOLIZER_LIBS = $(shell pkg-config --libs $(SYMBOLIZER_PACKAGES)) -lcsv -liber
 # The command checks its flags with the library's own parser of settings.
 SYMBOLIZER_SOURCES := $(wildcard symbolizer/*/*.c)
 SYMBOLIZER_OBJECTS := $(SYMBOLIZER_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/preload/host/settings.o \
-	$(GENERATED)/pprof.pb-c.o
+	$(BUILD)/preload/host/cluster.o $(GENERATED)/pprof.pb-c.o
 SYMBOLIZER_ARCHIVE := $(BUILD)/symbolizer/symbolizer.a
 
 .PHONY: symbolizer-dependencies

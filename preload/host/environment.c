@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/cluster.h"
 #include "host/settings.h"
 #include "sys/sys.h"
 #include "sys/text.h"
@@ -110,9 +111,10 @@ void environment_plan_run(char *const *environment, struct lineage lineage, cons
 {
     plan_preload(environment);
     const char *out = settings_lookup(environment, "STIPPLE_OUT");
-    if (!out || strcmp(out, folder) != 0) {
+    static char pattern[PATH_MAX];
+    if (cluster_quote(pattern, sizeof pattern, folder) && (!out || strcmp(out, pattern) != 0)) {
         struct text entry = begin_entry("STIPPLE_OUT=");
-        text_add(&entry, folder);
+        text_add(&entry, pattern);
         end_entry(entry);
     }
     if (lineage.is_first) {

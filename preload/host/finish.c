@@ -17,8 +17,8 @@
 
 static struct {
     uint64_t granularity;
-    bool is_first;
-    bool has_own_folder;
+    bool says_where;
+    bool keeps_empty_file; /* as the only sign of its folder's program, or of its rank */
 } options;
 
 #define MOST_WAITS_MS 2000
@@ -29,11 +29,11 @@ static int finishing;
 /* The caller's own stack may be a nearly full one. */
 static __attribute__((aligned(16))) char stack[32 << 10];
 
-void finish_init(const struct settings *settings, bool is_first)
+void finish_init(const struct settings *settings, bool is_first, int32_t rank)
 {
     options.granularity = settings->granularity;
-    options.is_first = is_first;
-    options.has_own_folder = !settings->out;
+    options.says_where = is_first && rank <= 0;
+    options.keeps_empty_file = !settings->out || (is_first && rank >= 0);
 }
 
 static bool has_nothing_to_tell(void)
@@ -44,7 +44,7 @@ static bool has_nothing_to_tell(void)
     uint64_t mishaps = 0;
     for (unsigned kind = 0; kind < REC_MISHAP_KINDS; kind++)
         mishaps += header->mishaps[kind];
-    return !options.has_own_folder && !process->is_forked &&
+    return !options.keeps_empty_file && !process->is_forked &&
            header->processes == session.process_offset && !process->threads && !header->escapes &&
            !header->full && !mishaps && now->children == then->children &&
            now->user + now->system < then->user + then->system + NEGLIGIBLE_NS;
@@ -96,7 +96,7 @@ static void complete(enum rec_state state)
         recording_remove();
     else
         session_call_with_descriptors(&is_last_writer, write_files, stack + sizeof stack);
-    if (state == REC_EXITED && options.is_first && !session.process->is_forked)
+    if (state == REC_EXITED && options.says_where && !session.process->is_forked)
         say_where();
 }
 

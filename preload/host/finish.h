@@ -6,7 +6,7 @@
 #include "host/settings.h"
 
 /* `is_first`: no profiled process started this one. */
-void finish_init(const struct settings *settings, bool is_first);
+void finish_init(const struct settings *settings, bool is_first, int32_t rank);
 
 /* Returns false, having done nothing, in a process that is not being sampled. If another thread
  * is finishing, it waits for that first, for two seconds at most. */

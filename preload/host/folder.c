@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "format.h"
 #include "sys/sys.h"
@@ -31,15 +32,24 @@ static void add_stem(struct text *text, uint32_t counter)
     }
 }
 
-int folder_choose(const char *out, const char *program)
+static int settle_on(const char *pattern, int32_t rank)
+{
+    static char path[PATH_MAX];
+    struct utsname names = {0};
+    SYS(uname, &names);
+    if (!cluster_expand(path, sizeof path, pattern, names.nodename, rank, (int32_t)SYS(getpid)))
+        return -ENAMETOOLONG;
+    struct text text = text_in(folder.path, sizeof folder.path);
+    text_add_absolute(&text, path, strlen(path));
+    return -text.error;
+}
+
+int folder_choose(const char *out, const char *program, const struct member *member)
 {
     struct text text = text_in(folder.program, sizeof folder.program);
     text_add_printable(&text, program, sizeof folder.program - 1);
-    if (out) {
-        text = text_in(folder.path, sizeof folder.path);
-        text_add_absolute(&text, out, strlen(out));
-        return -text.error;
-    }
+    if (out || member->folder[0])
+        return settle_on(out ? out : member->folder, member->rank);
     long result = -EEXIST;
     for (uint32_t counter = 0; result == -EEXIST && counter < MOST_COUNTERS; counter++) {
         text = text_in(folder.path, sizeof folder.path);

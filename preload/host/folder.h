@@ -6,11 +6,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "host/cluster.h"
+
 /* Absolute, so that it survives chdir. */
 const char *folder_path(void);
 
-/* Settles on `out`, or makes a new folder for `program` if that is NULL. Returns 0 or -errno. */
-int folder_choose(const char *out, const char *program);
+/* Settles on what `out` expands to. For NULL, takes the job's folder, or else makes a new one for
+ * `program`. Returns 0 or -errno. */
+int folder_choose(const char *out, const char *program, const struct member *member);
 
 /* Creates the folder. Returns 0 or -errno. */
 int folder_make(bool with_parents);

@@ -56,7 +56,6 @@ static void fill_header(struct rec_header *header, const struct settings *settin
     header->signal = (uint8_t)session.signal;
     header->hz = settings->hz;
     header->max_depth = settings->depth;
-    header->rank = -1;
     header->period_ns = session.period_ns;
     header->tick_ns = session.tick_ns;
     header->granularity = settings->granularity;
@@ -95,14 +94,15 @@ static void adopt_request(struct rec_header *header, uint64_t run)
         COMPARE_AND_SWAP(header->request, none, REC_REQUEST_RESUME);
 }
 
-int recording_create(const struct settings *settings, struct lineage lineage, const char *program,
-                     char *const *arguments)
+int recording_create(const struct settings *settings, struct lineage lineage, int32_t rank,
+                     const char *program, char *const *arguments)
 {
     uint32_t counter;
     int fd = folder_create_file(file.path, &counter, "stipple");
     /* The library hands on an absolute path, whose parents only the host can have removed. To
      * bring them back would fail its next mkdir. */
-    bool is_handed_on = lineage.is_inherited && settings->out && settings->out[0] == '/';
+    bool is_handed_on =
+        lineage.is_inherited && settings->out && strcmp(settings->out, folder_path()) == 0;
     if (fd == -ENOENT && (fd = folder_make(!is_handed_on)) == 0)
         fd = folder_create_file(file.path, &counter, "stipple");
     if (fd < 0)
@@ -118,6 +118,7 @@ int recording_create(const struct settings *settings, struct lineage lineage, co
     }
     struct rec_header *header = session.arena.header;
     fill_header(header, settings, lineage.run, program);
+    header->rank = rank;
     header->command = add_command(arguments);
     uint64_t magic;
     __builtin_memcpy(&magic, REC_MAGIC, sizeof magic);

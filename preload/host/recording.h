@@ -7,8 +7,8 @@
 
 /* Creates the file in the chosen folder, maps it as the session's arena, and enters this process.
  * Returns 0, or -errno with nothing left behind. */
-int recording_create(const struct settings *settings, struct lineage lineage, const char *program,
-                     char *const *arguments);
+int recording_create(const struct settings *settings, struct lineage lineage, int32_t rank,
+                     const char *program, char *const *arguments);
 
 /* For the last process that writes it. These two use a descriptor. */
 void recording_trim(void);

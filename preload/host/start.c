@@ -95,11 +95,11 @@ static bool read_settings(struct settings *settings, char **environment, struct 
 }
 
 static bool open_recording(const struct settings *settings, struct lineage lineage,
-                           const char *program, char **arguments)
+                           const struct member *member, const char *program, char **arguments)
 {
-    int result = folder_choose(settings->out, program);
+    int result = folder_choose(settings->out, program, member);
     if (result == 0)
-        result = recording_create(settings, lineage, program, arguments);
+        result = recording_create(settings, lineage, member->rank, program, arguments);
     bool is_in_report = lineage.is_inherited && escapes_is_foreseen(-result);
     is_in_report |= !lineage.is_first && (result == -ENOSPC || result == -EDQUOT);
     if (result < 0 && !lineage.is_warned && !is_in_report)
@@ -124,7 +124,8 @@ static bool start(char **arguments, char **environment)
     if (!read_settings(&settings, environment, lineage))
         return false;
     plan_session(&settings, &program);
-    if (!open_recording(&settings, lineage, path_base_name(as_started), arguments))
+    struct member member = cluster_member(environment);
+    if (!open_recording(&settings, lineage, &member, path_base_name(as_started), arguments))
         return false;
     if (settings.timer == REC_TIMER_PERF && lineage.is_first && session.may_use_perf)
         warn_if_perf_is_refused();
@@ -132,7 +133,7 @@ static bool start(char **arguments, char **environment)
     modules_init(&session.arena, program, find_program(as_started), vdso);
 
     /* Handlers that are registered first run last: after every library's destructor. */
-    finish_init(&settings, lineage.is_first);
+    finish_init(&settings, lineage.is_first, member.rank);
     NEXT(on_exit)(finish_at_exit, NULL); /* a sanitizer in the program is not ready for it yet */
     __cxa_at_quick_exit(finish_at_quick_exit, NULL);
     STORE(session.is_sampling, true);

@@ -25,7 +25,7 @@ static const struct flag {
     char letter;
     const char *variable, *operand, *help; /* without an operand, it sets the variable to 1 */
 } flags[] = {
-    {"out", 'o', "STIPPLE_OUT", "DIR", "The profile's folder (a new stipple.PROGRAM.PID)"},
+    {"out", 'o', "STIPPLE_OUT", "DIR", "Folder, with %h %r %p (a new stipple.PROGRAM.PID)"},
     {"hz", 0, "STIPPLE_HZ", "N", "Samples per CPU-second of each thread (997)"},
     {"granularity", 0, "STIPPLE_GRANULARITY", "N", "Bytes per histogram bucket (1)"},
     {"depth", 0, "STIPPLE_DEPTH", "N", "Frames kept per sample (512)"},
@@ -104,20 +104,23 @@ static bool prepare(struct job *job, GError **error)
 {
     g_autofree char *preload = library_preload_list(g_getenv("LD_PRELOAD"), error);
     struct run *run = &job->run;
+    run->command = job->command;
+    run->member = cluster_member(job->environment);
+    run->pid = getpid();
+    uname(&run->system);
     if (preload)
-        job->folder = folder_prepare(run->settings.out, basename(job->command[0]), error);
+        job->folder = folder_prepare(run, error);
     if (!job->folder)
         return false;
     job->folder_identity = erased_identify(job->folder);
-    run->command = job->command;
     run->folder = job->folder;
-    run->pid = getpid();
     run->start_ns = clock_ns(CLOCK_MONOTONIC);
     run->start_realtime_ns = clock_ns(CLOCK_REALTIME);
-    uname(&run->system);
+    char pattern[2 * PATH_MAX];
+    cluster_quote(pattern, sizeof pattern, job->folder);
     g_autofree char *id = g_strdup_printf("%" PRIu64, run->start_ns);
     set_variable(job, "LD_PRELOAD", preload);
-    set_variable(job, "STIPPLE_OUT", job->folder);
+    set_variable(job, "STIPPLE_OUT", pattern);
     set_variable(job, "STIPPLE_RUN", id);
     return true;
 }
@@ -152,8 +155,9 @@ static void say_who_is_left(const GPtrArray *live)
                     (char *)live->pdata[0], live->len > 1 ? others : "");
 }
 
-static void say_where(const char *folder)
+static void say_where(const struct run *run)
 {
+    const char *folder = run->folder;
     g_autofree char *here = realpath(".", NULL);
     g_autofree char *prefix = g_strconcat(here, "/", NULL);
     const char *name = here && g_str_has_prefix(folder, prefix) ? folder + strlen(prefix) : folder;
@@ -161,7 +165,17 @@ static void say_where(const char *folder)
         name = folder;
     bool is_plain = !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._+-")];
     g_autofree char *word = is_plain ? g_strdup(name) : g_shell_quote(name);
-    command_say("the profile is in %s; see all of it with `stipple report %s`", name, word);
+    const char *out = run->settings.out;
+    if (!run->member.has_peers)
+        command_say("the profile is in %s; see all of it with `stipple report %s`", name, word);
+    else if (folder_is_own(run) || (out && strchr(out, '%')))
+        command_say("rank %d recorded in %s; when the job has ended, give `stipple report` the "
+                    "folders of all ranks",
+                    run->member.rank, name);
+    else
+        command_say("the job's profile is in %s; when all ranks have ended, see it with `stipple "
+                    "report %s`",
+                    name, word);
 }
 
 static void conclude(void *argument)
@@ -185,10 +199,12 @@ static void conclude(void *argument)
         g_ptr_array_add(sweep.recordings, g_strdup(job->waits));
     g_autoptr(Profile) profile =
         sweep.recordings->len > 0 ? name_and_store(&job->run, sweep.recordings) : NULL;
-    if (profile && !job->is_quiet) {
-        report_print(stderr, profile, &(struct report_options){.limit = REPORT_ROWS});
+    /* One rank's report would pass for the job's, and all of them would interleave. */
+    if (profile && !job->is_quiet && job->run.member.rank <= 0) {
+        if (!job->run.member.has_peers)
+            report_print(stderr, profile, &(struct report_options){.limit = REPORT_ROWS});
         say_who_is_left(sweep.live);
-        say_where(job->folder);
+        say_where(&job->run);
     }
     sweep_clear(&sweep);
 }
@@ -198,7 +214,7 @@ static int run_job(struct job *job, char **argv, GError **error)
     if (!parse(job, argv, error) || !apply_flags(job, error) || !prepare(job, error))
         return LAUNCH_FAILED;
     if (!child_start(&job->child, job->command, job->environment, error)) {
-        if (!job->run.settings.out)
+        if (folder_is_own(&job->run))
             rmdir(job->folder);
         return (*error)->code;
     }

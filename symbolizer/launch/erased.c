@@ -35,7 +35,8 @@ GPtrArray *erased_find(const struct run *run, const char *identity)
     if (g_strcmp0(now, identity) != 0)
         g_ptr_array_add(erased, g_strdup(run->folder));
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    folders_list_recordings(run->folder, files);
+    if (!run->member.has_peers) /* whose newborn files may look empty for long */
+        folders_list_recordings(run->folder, files);
     bool has_waited = false;
     for (guint i = 0; i < files->len; i++) {
         if (!is_emptied(run, files->pdata[i]))

@@ -9,7 +9,7 @@
 #include "model/error.h"
 #include "preload/format.h"
 
-#define MOST_COUNTERS 1000
+#define MOST_COUNTERS 100000 /* every container of a job may give the same PID */
 
 static char *defuse(char *name)
 {
@@ -39,10 +39,27 @@ static bool make_new(const char *program, char **name)
     }
 }
 
-char *folder_prepare(const char *out, const char *program, GError **error)
+static bool make_shared(const struct run *run, char **name)
 {
-    g_autofree char *name = g_strdup(out);
-    bool exists = out ? g_mkdir_with_parents(out, 0755) == 0 : make_new(program, &name);
+    char path[PATH_MAX];
+    const char *pattern = run->settings.out ? run->settings.out : run->member.folder;
+    bool fits = cluster_expand(path, sizeof path, pattern, run->system.nodename, run->member.rank,
+                               run->pid);
+    *name = g_strdup(fits ? path : pattern);
+    errno = ENAMETOOLONG;
+    return fits && g_mkdir_with_parents(path, 0755) == 0;
+}
+
+bool folder_is_own(const struct run *run)
+{
+    return !run->settings.out && !run->member.folder[0];
+}
+
+char *folder_prepare(const struct run *run, GError **error)
+{
+    g_autofree char *name = NULL;
+    bool exists =
+        folder_is_own(run) ? make_new(basename(run->command[0]), &name) : make_shared(run, &name);
     char *path = exists && access(name, W_OK | X_OK) == 0 ? realpath(name, NULL) : NULL;
     if (!path)
         (void)FAIL(error, "cannot write the profile to %s: %s; name another folder with -o", name,

@@ -6,9 +6,13 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Makes `out` if need be, or for NULL a new stipple.PROGRAM.PID. Returns its absolute path, or
- * NULL if it cannot be written. */
-char *folder_prepare(const char *out, const char *program, GError **error);
+#include "launch/run.h"
+
+/* Whether the run's folder is a new stipple.PROGRAM.PID, and neither the user's nor its job's. */
+bool folder_is_own(const struct run *run);
+
+/* Makes the run's folder if need be. Returns its absolute path, or NULL if it cannot be written. */
+char *folder_prepare(const struct run *run, GError **error);
 
 /* Creates PROGRAM.PID[.N].SUFFIX in `folder`, overwriting nothing and following no symlink.
  * `program` and `suffix` may be untrusted. Sets `path`, which the caller frees. */

@@ -72,7 +72,7 @@ static GPtrArray *sort_owed_samples(const struct profile *profile, GHashTable *o
 }
 
 /* `part` holds the samples of one process in one module. Returns the file's path, or NULL. */
-static char *write_file(const char *folder, const struct profile *part, GHashTable *owing,
+static char *write_file(const struct run *run, const struct profile *part, GHashTable *owing,
                         GError **error)
 {
     const struct sample *sample = part->samples->pdata[0];
@@ -80,19 +80,20 @@ static char *write_file(const char *folder, const struct profile *part, GHashTab
     g_autofree char *suffix =
         g_strdup_printf("%.*s.csv", LONGEST_MODULE_NAME, module_of(sample)->name);
     g_autofree char *path = NULL;
-    FILE *file = folder_create(folder, process->program, process->pid, suffix, &path, error);
+    FILE *file = folder_create(run->folder, process->program, process->pid, suffix, &path, error);
     if (!file)
         return NULL;
     csv_write_histogram(file, part, module_of(sample), process, part->granularity);
     if (!folder_close(file, path, error))
         return NULL;
-    if (debt_of(owing, process)->has_begun)
-        folder_replace_draft(folder, process->program, process->pid, suffix, &path);
+    /* What looks like a draft may be the work of a peer with the same PID. */
+    if (debt_of(owing, process)->has_begun && !run->member.has_peers)
+        folder_replace_draft(run->folder, process->program, process->pid, suffix, &path);
     return g_steal_pointer(&path);
 }
 
 /* Each file is written from its own samples alone, so that the work stays linear. */
-static bool write_files(const char *folder, const struct profile *profile, GHashTable *owing,
+static bool write_files(const struct run *run, const struct profile *profile, GHashTable *owing,
                         GPtrArray *written, GError **error)
 {
     g_autoptr(GPtrArray) owed = sort_owed_samples(profile, owing);
@@ -103,7 +104,7 @@ static bool write_files(const char *folder, const struct profile *profile, GHash
         g_ptr_array_add(samples, owed->pdata[i]);
         if (i + 1 < owed->len && compare_files(&owed->pdata[i], &owed->pdata[i + 1]) == 0)
             continue;
-        char *path = write_file(folder, &part, owing, error);
+        char *path = write_file(run, &part, owing, error);
         if (!path)
             return false;
         g_ptr_array_add(written, path);
@@ -133,7 +134,7 @@ bool histograms_supply(const struct run *run, const char *path, int fd,
     if (!profile)
         return false;
     g_autoptr(GPtrArray) written = g_ptr_array_new_with_free_func(g_free);
-    if (write_files(run->folder, profile, owing, written, error))
+    if (write_files(run, profile, owing, written, error))
         return mark_written(path, fd, owing, error);
     for (guint i = 0; i < written->len; i++)
         unlink(written->pdata[i]);

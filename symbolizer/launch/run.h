@@ -5,12 +5,14 @@
 #include <sys/types.h>
 #include <sys/utsname.h>
 
+#include "preload/host/cluster.h"
 #include "preload/host/settings.h"
 
 struct run {
     char *const *command;
     const char *folder; /* absolute */
     struct settings settings;
+    struct member member;
     pid_t pid; /* of `stipple run` */
     struct utsname system;
     uint64_t start_ns, start_realtime_ns; /* one instant, on both clocks; the first is its id */

@@ -80,7 +80,7 @@ static GString *build(const struct run *run, const struct rusage *usage, const G
         .timer = (uint8_t)settings->timer,
         .hz = settings->hz,
         .max_depth = settings->depth,
-        .rank = -1,
+        .rank = run->member.rank,
         .period_ns = (NS_PER_S + settings->hz / 2) / settings->hz,
         .granularity = settings->granularity,
         .run = run->start_ns,

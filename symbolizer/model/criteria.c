@@ -5,6 +5,7 @@
 #include "model/functions.h"
 #include "model/keys.h"
 #include "model/modules.h"
+#include "model/ranks.h"
 
 static bool holds_function(const struct sample *sample, GHashTable *functions)
 {
@@ -149,6 +150,8 @@ const struct criterion criteria[CRITERIA] = {
                             functions_find, holds_function},
     [CRITERION_MODULE] = {"module", "NAME", "Only time in this program's or library's own code",
                           find_modules, ends_in_module},
+    [CRITERION_RANK] = {"rank", "N", "Only these ranks of a job, like 3 or 0-3,8", ranks_find,
+                        ranks_hold},
     {"thread", "NAME|TID", "Only this thread", find_threads, is_of_thread},
     {"process", "NAME|PID", "Only this process", find_processes, is_of_thread},
     {"label", "NAME", "Only time that the program gave this label", find_labels, has_label},

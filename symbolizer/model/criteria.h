@@ -8,7 +8,8 @@
 enum {
     CRITERION_FUNCTION,
     CRITERION_MODULE,
-    CRITERIA = 5
+    CRITERION_RANK,
+    CRITERIA = 6
 };
 
 struct criterion {

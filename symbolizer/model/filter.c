@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "model/error.h"
+#include "model/ranks.h"
 #include "model/subset.h"
 #include "model/waits.h"
 
@@ -260,6 +261,8 @@ struct profile *filter_apply(const struct filter *filter, const struct profile *
     if (picks_activity(filter))
         sieve_activity(whole, filter->waiting, weights, miss);
     struct profile *part = subset_of(whole, weights, period);
+    if (filter->values[CRITERION_RANK])
+        ranks_keep(part, filter->values[CRITERION_RANK]);
     g_autofree char *description = describe(filter);
     account_for(part, whole, description, filter->last != NULL);
     if (has_range(filter))

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "model/ranks.h"
+
 const char *function_name(const struct function *function, bool full_names)
 {
     return full_names && function->full_name ? function->full_name : function->name;
@@ -211,6 +213,17 @@ static char *name_process(const struct place *place, G_GNUC_UNUSED bool full_nam
     return name_or_unnamed(get_program(place));
 }
 
+static struct identity identify_rank(const struct place *place)
+{
+    return (struct identity){.number = (uint32_t)place->sample->thread->process->rank};
+}
+
+static char *name_rank(const struct place *place, G_GNUC_UNUSED bool full_names)
+{
+    int32_t rank = place->sample->thread->process->rank;
+    return rank < 0 ? g_strdup(NO_RANK) : g_strdup_printf("%" PRId32, rank);
+}
+
 static struct identity identify_wait(const struct place *place)
 {
     return (struct identity){.object = place->sample->wait};
@@ -303,6 +316,13 @@ const struct key keys[] = {
         .name_row = name_process,
         .columns = {&pid_field, &command_field},
         .details = {&parent_pid_field, &host_field},
+    },
+    {
+        .name = "rank",
+        .plural = "ranks",
+        .identify = identify_rank,
+        .name_row = name_rank,
+        .columns = {&host_field},
     },
     {
         .name = "wait",

@@ -35,6 +35,7 @@ static void free_row(gpointer pointer)
 {
     struct row *row = pointer;
     waits_clear(&row->waits);
+    g_free(row->spreads);
     g_free(row->name);
     g_free(row);
 }
@@ -50,6 +51,7 @@ static struct row *row_at(struct grouping *grouping, const struct place *place)
         .identity = identity,
         .place = *place,
         .name = grouping->key->name_row(place, grouping->full_names),
+        .spreads = grouping->selection.ranks ? g_new0(struct spreads, 1) : NULL,
         .is_inlined = grouping->key->has_inlining,
     };
     g_hash_table_insert(grouping->by_identity, &row->identity, row);
@@ -90,10 +92,14 @@ static void count_in_row(struct row *row, const struct sample *sample, bool is_s
     if (is_self) {
         weight_add(&row->self, sample->weight);
         waits_add_self(&row->waits, sample);
+        if (row->spreads)
+            spread_add(&row->spreads->self, sample);
     }
     if (row->last_counted != sample) {
         weight_add(&row->total, sample->weight);
         waits_add_total(&row->waits, sample);
+        if (row->spreads)
+            spread_add(&row->spreads->total, sample);
     }
     row->last_counted = sample;
 }
@@ -154,8 +160,15 @@ GPtrArray *rows_selected(const struct profile *profile, const struct key *key, b
     g_autofree struct row ***recent = g_new0(struct row **, profile->locations->len);
     GPtrArray *rows = g_ptr_array_new_with_free_func(free_row);
     struct grouping grouping = {key, full_names, selection, by_identity, recent, rows};
-    for (guint i = 0; i < profile->samples->len; i++)
-        count_sample(&grouping, profile->samples->pdata[i]);
+    g_autoptr(GPtrArray) samples =
+        selection.ranks ? ranks_sort_samples(profile) : g_ptr_array_ref(profile->samples);
+    for (guint i = 0; i < samples->len; i++)
+        count_sample(&grouping, samples->pdata[i]);
+    for (guint i = 0; selection.ranks && i < rows->len; i++) {
+        struct spreads *spreads = ((struct row *)rows->pdata[i])->spreads;
+        spread_end(&spreads->self, selection.ranks);
+        spread_end(&spreads->total, selection.ranks);
+    }
     for (guint i = 0; i < profile->locations->len; i++)
         g_free(recent[i]);
     g_ptr_array_sort_with_data(rows, selection.is_of_calls ? by_total : by_self, (gpointer)profile);

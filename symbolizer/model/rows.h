@@ -3,7 +3,12 @@
 #define STIPPLE_ROWS_H
 
 #include "model/keys.h"
+#include "model/ranks.h"
 #include "model/waits.h"
+
+struct spreads {
+    struct spread self, total;
+};
 
 struct row {
     struct identity identity;
@@ -12,7 +17,8 @@ struct row {
     struct weight self;  /* of the samples whose innermost frame is here */
     struct weight total; /* of those with any frame here; recursion counts once */
     struct waits waits;
-    bool is_inlined; /* wherever it was seen */
+    struct spreads *spreads; /* NULL unless the selection has ranks */
+    bool is_inlined;         /* wherever it was seen */
     const struct sample *last_counted;
 };
 
@@ -24,6 +30,7 @@ struct selection {
     bool (*admits)(const struct place *place, const void *data); /* NULL for all */
     const void *data;
     bool is_of_calls; /* only frames that call; their self is the callee's */
+    guint ranks;      /* if not 0, rows tell their spread over this many */
 };
 
 /* The same for some frames only. Calls are ordered by total. */

@@ -76,6 +76,22 @@ static void charge_run(struct reading *reading, const struct stint *first, const
     }
 }
 
+/* A rank that did nothing is the greatest imbalance of all, so it gets a process too. */
+static void enter_idle_ranks(struct reading *reading)
+{
+    struct profile *profile = reading->profile;
+    g_autoptr(GHashTable) entered = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < profile->processes->len; i++)
+        g_hash_table_add(entered,
+                         GINT_TO_POINTER(((struct process *)profile->processes->pdata[i])->rank));
+    for (guint i = 0; i < reading->stints->len; i++) {
+        const struct stint *stint = &g_array_index(reading->stints, struct stint, i);
+        if (stint->process.rank >= 0 &&
+            g_hash_table_add(entered, GINT_TO_POINTER(stint->process.rank)))
+            main_thread_of(profile, stint);
+    }
+}
+
 void loading_charge(struct reading *reading)
 {
     g_array_sort(reading->stints, compare_stints);
@@ -85,4 +101,5 @@ void loading_charge(struct reading *reading)
             charge_run(reading, stints + first, stints + end);
             first = end;
         }
+    enter_idle_ranks(reading);
 }

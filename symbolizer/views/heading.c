@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/escape.h"
+#include "model/ranks.h"
 
 static double seconds_of(uint64_t ns)
 {
@@ -49,6 +50,9 @@ static void describe_time(GString *line, const struct profile *profile)
     append_count(line, profile->threads->len, "thread", "threads");
     if (profile->processes->len > 1)
         g_string_append_printf(line, " in %u processes", profile->processes->len);
+    guint ranks = ranks_count(profile);
+    if (ranks > 1)
+        g_string_append_printf(line, " on %u ranks", ranks);
     g_string_append_printf(line, ", %" PRIu64 " lost", account->lost_periods);
     if (account->lost_periods)
         g_string_append_printf(line, " (%s)", duration_of(account->lost_ns).text);
@@ -134,6 +138,9 @@ json_t *heading_json(const struct profile *profile)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
         json_object_set_new(heading, members[i].name, members[i].value);
+    guint ranks = ranks_count(profile);
+    if (ranks)
+        json_object_set_new(heading, "ranks", json_integer(ranks));
     if (account->waiting_ns)
         json_object_set_new(heading, "waiting_seconds", json_of_time(profile, account->waiting_ns));
     return heading;

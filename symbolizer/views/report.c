@@ -6,9 +6,11 @@
 #include "views/cells.h"
 #include "views/heading.h"
 #include "views/shares.h"
+#include "views/spreads.h"
 
 enum {
     TARGETS_SHOWN = 8,
+    SPREAD_WIDTH = 35,
     ROOMY_WIDTH = 110, /* of a terminal with room for both a module and a line */
 };
 
@@ -23,6 +25,7 @@ struct report {
     GPtrArray *details;  /* the rows that these two point to */
     GHashTable *hottest; /* by function: the frame of its hottest line */
     GHashTable *targets; /* by call site */
+    guint ranks;         /* that rows are spread over, or 0 */
     bool has_lines;      /* some row that is shown has a hottest line */
     bool is_narrow;      /* lines take the place of modules */
 };
@@ -46,6 +49,13 @@ static void find_hottest_lines(struct report *report, struct selection selection
         report->has_lines |= hottest_line(report, report->rows->pdata[i]) != NULL;
 }
 
+/* Only rows of code, which have totals, are compared. */
+static guint ranks_to_compare(const struct profile *profile, const struct key *key)
+{
+    guint ranks = key->has_callers && !profile->account.has_no_clock ? ranks_count(profile) : 0;
+    return ranks > 1 ? ranks : 0;
+}
+
 static struct report report_of(const struct profile *profile, const struct report_options *options)
 {
     struct report report = {.profile = profile,
@@ -54,7 +64,9 @@ static struct report report_of(const struct profile *profile, const struct repor
                             .shares = shares_by(profile, options->key)};
     struct selection selection =
         options->callees ? selection_of_callers(options->callees) : (struct selection){0};
-    report.rows = rows_selected(profile, report.key, options->full_names, selection);
+    struct selection spread = selection;
+    spread.ranks = report.ranks = ranks_to_compare(profile, report.key);
+    report.rows = rows_selected(profile, report.key, options->full_names, spread);
     report.shown = options->limit ? MIN(options->limit, report.rows->len) : report.rows->len;
     for (guint i = report.shown; i < report.rows->len; i++)
         weight_add(&report.rest, ((const struct row *)report.rows->pdata[i])->self);
@@ -87,6 +99,8 @@ static void add_columns(struct table *table, const struct report *report)
     shares_add_columns(table, &report->shares, "self");
     if (has_totals(report))
         shares_add_columns(table, &report->shares, "total");
+    if (report->ranks)
+        spreads_add_columns(table);
     bool is_caller = report->options->callees && report->key == keys;
     shares_add_name_columns(table, &report->shares, is_caller ? "caller" : report->key->name);
     if (!report->is_narrow)
@@ -100,6 +114,8 @@ static void add_weights(struct table *table, const struct report *report, const 
     shares_add_cells(table, &report->shares, row->self);
     if (has_totals(report))
         shares_add_cells(table, &report->shares, row->total);
+    if (report->ranks)
+        spreads_add_cells(table, row->spreads);
 }
 
 /* Sums the self of the rows after the first `shown`. Their totals may overlap. */
@@ -119,6 +135,8 @@ static void add_rest(struct table *table, const struct report *report, const GPt
         table_add_cell(table, "%s", "");
         table_add_cell(table, "%s", "");
     }
+    if (report->ranks)
+        spreads_add_cells(table, NULL);
     shares_add_name_cells(table, &report->shares, &waits, "%s(%u more %s)",
                           key == &edge_key ? "  -> " : "", count,
                           count == 1 ? key->name : key->plural);
@@ -180,7 +198,12 @@ void report_print(FILE *out, const struct profile *profile, const struct report_
     fputc('\n', out);
     if (options->full_names)
         style.width = 0;
-    report.is_narrow = report.has_lines && style.width && style.width < ROOMY_WIDTH;
+    guint roomy_width = ROOMY_WIDTH + (report.ranks ? SPREAD_WIDTH : 0);
+    report.is_narrow = report.has_lines && style.width && style.width < roomy_width;
+    if (report.ranks && report.key == keys && style.width && style.width < ROOMY_WIDTH) {
+        report.is_narrow = true;
+        report.has_lines = false;
+    }
     if (options->callees)
         shares_print_callees(out, &report.shares, options->callees, options->full_names, style);
     if (report.rows->len)
@@ -235,6 +258,8 @@ static json_t *row_json(const struct report *report, const struct row *row)
         json_object_set_new(object, "inlined", json_boolean(row->is_inlined));
     set_fields(object, report->key->columns, &row->place);
     set_fields(object, report->key->details, &row->place);
+    if (report->ranks)
+        json_object_set_new(object, "ranks", spreads_json(report->profile, row->spreads));
     if (report->hottest)
         json_object_set_new(object, "hottest_line", line_json(hottest_line(report, row)));
     if (report->targets)
@@ -294,6 +319,8 @@ static void print_title_cells(FILE *out, const struct report *report)
         fputs(",total_percent,total,total_seconds", out);
     if (report->profile->account.waiting_ns)
         fputs(",self_waiting_seconds,total_waiting_seconds,wait", out);
+    if (report->ranks)
+        spreads_print_cells(out, NULL);
     print_field_cells(out, report->key->columns, NULL);
     print_field_cells(out, report->key->details, NULL);
     fputs(report->hottest ? ",inlined,hottest_line\n" : "\n", out);
@@ -307,6 +334,8 @@ static void print_row_cells(FILE *out, const struct report *report, const struct
         print_weight_cells(out, report, row->total);
     if (report->profile->account.waiting_ns)
         print_wait_cells(out, &row->waits);
+    if (report->ranks)
+        spreads_print_cells(out, row->spreads);
     print_field_cells(out, report->key->columns, &row->place);
     print_field_cells(out, report->key->details, &row->place);
     if (report->hottest) {

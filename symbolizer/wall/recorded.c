@@ -97,7 +97,7 @@ static void describe_unrecorded(struct process *process, const struct run *run, 
         profile_string(strings, proc_standing(pid, pid, &standing) ? standing.name : "[unknown]");
     process->command = size ? intern(strings, command, LONGEST_COMMAND) : process->program;
     process->host = profile_string(strings, run->system.nodename);
-    process->rank = -1;
+    process->rank = run->member.rank;
     proc_family(pid, &process->pid, &process->parent_pid);
     process->pid = pid;
 }
