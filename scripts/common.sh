@@ -5,7 +5,18 @@
 script_path=$(readlink -f -- "$0")
 script_name=${script_path##*/}
 
-say() { printf '%s: %s\n' "$script_name" "$1" >&2; }
+# Prints a message. Controls and marks that reorder text are written as \xNN, as stipple does.
+say() {
+    local LC_ALL=C text=$1 hex
+    local steering=$'[\x01-\x09\x0b-\x1f\x7f]|\xc2[\x80-\x9f]|\xd8\x9c|\xe2\x80[\x8b-\x8f\xa8-\xae]|\xe2\x81[\xa0-\xaf]'
+    local utf8=$'^([\x01-\x7f]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3})*$'
+    [[ $text =~ $utf8 ]] || steering+=$'|[\x80-\xff]'
+    while [[ $text =~ $steering ]]; do
+        hex=$(printf %s "${BASH_REMATCH[0]}" | od -An -tx1)
+        text=${text//"${BASH_REMATCH[0]}"/"${hex// /\\x}"}
+    done
+    printf '%s: %s\n' "$script_name" "$text" >&2
+}
 
 # die STATUS MESSAGE
 die() {

@@ -5,6 +5,7 @@
 #include "model/error.h"
 #include "pack/pack.h"
 #include "pack/packet.h"
+#include "read/memory.h"
 #include "read/packs.h"
 #include "read/series.h"
 
@@ -42,6 +43,11 @@ static bool next_packet(struct walk *walk, struct packet *packet)
         return false;
     walk->offset += sizeof header;
     size_t wanted = MIN(packet->size, input->size - walk->offset);
+    /* An update's pack is copied. */
+    if (!memory_require(2 * wanted, input->path, &walk->error)) {
+        walk->has_stopped = walk->is_damaged = true;
+        return false;
+    }
     char *payload = g_malloc(wanted);
     size = input_read(input, payload, wanted, walk->offset, &walk->error);
     walk->offset += packet->size;

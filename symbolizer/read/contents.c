@@ -4,6 +4,7 @@
 
 #define MOST_PID (1 << 22)
 #define SMALLEST_PAGE 4096
+#define MOST_LEADING_ZEROS 64 /* of a record that is salvaged */
 
 static bool is_pid(int32_t number)
 {
@@ -51,10 +52,19 @@ static bool looks_like_ring(const struct records *records, rec_offset offset)
            (!ring->owner || looks_like_thread(records, ring->owner));
 }
 
+static bool is_blank_page(const struct records *records, rec_offset offset)
+{
+    static const char zeros[SMALLEST_PAGE];
+    const void *page = offset % sizeof zeros ? NULL : records_peek(records, offset, sizeof zeros);
+    return page && memcmp(page, zeros, sizeof zeros) == 0;
+}
+
 static void salvage(struct records *records, enum record_kind kind,
                     bool (*looks_right)(const struct records *, rec_offset), GPtrArray *found)
 {
     for (rec_offset at = sizeof(struct rec_header); at < records->size; at += REC_ALIGN) {
+        if (is_blank_page(records, at))
+            at += SMALLEST_PAGE - MOST_LEADING_ZEROS;
         const void *record = looks_right(records, at) ? records_take_one(records, kind, at) : NULL;
         if (record)
             g_ptr_array_add(found, (gpointer)record);

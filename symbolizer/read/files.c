@@ -67,6 +67,20 @@ struct profile *files_end(struct files *files)
     return reading_end(&files->reading);
 }
 
+static const struct kind *kind_of(const char *head, size_t size)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (kinds[i].recognize(head, size))
+            return &kinds[i];
+    return NULL;
+}
+
+static bool is_foreign(int fd)
+{
+    char head[HEAD_SIZE];
+    return pread(fd, head, sizeof head, 0) == sizeof head && !kind_of(head, sizeof head);
+}
+
 /* Copies what a pipe brings to a file in memory. Returns its descriptor, or an errno negated. */
 static int absorb_pipe(int fd)
 {
@@ -77,6 +91,8 @@ static int absorb_pipe(int fd)
         errno = EFBIG;
         if ((size += (uint64_t)count) > REC_MAX_SIZE || write(copy, buffer, (size_t)count) != count)
             break;
+        if (size - (uint64_t)count < HEAD_SIZE && is_foreign(copy))
+            return copy; /* the rest, which may never end, cannot make it a profile */
     }
     int result = count == 0 ? copy : -errno;
     if (count != 0 && copy >= 0)
@@ -113,9 +129,8 @@ static bool open_file(struct files *files, const char *path, struct file *file, 
                (uintmax_t)file->status.st_ino);
     input->size = S_ISREG(file->status.st_mode) ? (uint64_t)file->status.st_size : 0;
     gssize size = input_read(input, file->head, MIN(input->size, sizeof file->head), 0, error);
-    for (size_t i = 0; size >= 0 && !file->kind && i < G_N_ELEMENTS(kinds); i++)
-        if (kinds[i].recognize(file->head, (size_t)size))
-            file->kind = &kinds[i];
+    if (size >= 0)
+        file->kind = kind_of(file->head, (size_t)size);
     return size >= 0;
 }
 

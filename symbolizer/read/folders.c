@@ -65,14 +65,20 @@ static bool is_of_kind(const char *path, bool (*recognize)(const char *head, siz
     return size > 0 && recognize(head, (size_t)size);
 }
 
+bool folders_is_run_file(const char *path)
+{
+    return g_str_has_prefix(basename(path), "run.") &&
+           (g_str_has_suffix(path, ".summary") || g_str_has_suffix(path, "." WAITS_EXTENSION));
+}
+
 void folders_list_recordings(const char *folder, GPtrArray *files)
 {
     g_autoptr(GPtrArray) paths = entries_of(folder, NULL);
     for (guint i = 0; paths && i < paths->len; i++) {
         const char *path = paths->pdata[i];
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-            (g_str_has_suffix(path, RECORDING_SUFFIX) || is_of_kind(path, recording_recognize) ||
-             is_of_kind(path, waits_recognize)))
+            (g_str_has_suffix(path, RECORDING_SUFFIX) || folders_is_run_file(path) ||
+             is_of_kind(path, recording_recognize) || is_of_kind(path, waits_recognize)))
             g_ptr_array_add(files, g_strdup(path));
     }
 }

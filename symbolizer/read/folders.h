@@ -25,4 +25,7 @@ void folders_list_recordings(const char *folder, GPtrArray *files);
 /* Adds the paths of the stored names directly in `folder`. */
 void folders_list_names(const char *folder, GPtrArray *files);
 
+/* Whether it is named as the summary or the waits that `stipple run` writes. */
+bool folders_is_run_file(const char *path);
+
 #endif

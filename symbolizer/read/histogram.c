@@ -1,12 +1,16 @@
 #include "read/histogram.h"
 
+#include <string.h>
+
 #include <stdlib.h>
 
 #include "model/error.h"
 #include "read/identity.h"
+#include "read/memory.h"
 #include "read/sheet.h"
 
 #define MOST_SIZE (UINT64_C(1) << 30)
+#define MOST_COPIES 4 /* of the text, while it is decoded */
 #define MOST_PLAUSIBLE_BUCKET 4096
 
 static bool is_named_after(const char *name, const char *binary)
@@ -82,18 +86,33 @@ static bool add_buckets(struct reading *reading, const GArray *buckets)
     return true;
 }
 
+/* The size less a last row that stops before its count. `text` ends in a zero. */
+static size_t size_of_whole_rows(const char *text, size_t size)
+{
+    const char *end = memrchr(text, '\n', size);
+    bool is_cut = end && g_regex_match_simple("^0(x[0-9a-f]*,?)?$", end + 1, G_REGEX_RAW, 0) &&
+                  end + 1 + strlen(end + 1) == text + size;
+    return is_cut ? (size_t)(end + 1 - text) : size;
+}
+
 bool histogram_read(struct reading *reading, const struct input *input, GError **error)
 {
     if (!prepare(reading, input->path, error))
         return false;
     if (input->size > MOST_SIZE)
         return FAIL(error, "%s is over 1 GiB, the limit for a histogram; split it", input->path);
-    g_autofree char *bytes = g_malloc(input->size + 1);
+    if (!memory_require(MOST_COPIES * input->size, input->path, error))
+        return false;
+    g_autofree char *bytes = g_malloc0(input->size + 1);
     gssize size = input_read(input, bytes, input->size, 0, error);
-    g_autoptr(GArray) buckets =
-        size < 0 ? NULL : sheet_parse(bytes, (size_t)size, input->path, error);
+    if (size < 0)
+        return false;
+    size_t whole = size_of_whole_rows(bytes, (size_t)size);
+    g_autoptr(GArray) buckets = sheet_parse(bytes, whole, input->path, error);
     if (!buckets)
         return false;
+    if (whole < (size_t)size)
+        ledger_enroll(&reading->ledger, ROLL_CUT_SHORT, input->path, 1);
     if (histogram_is_of_other_module(input->path, reading->binary))
         ledger_enroll(&reading->ledger, ROLL_OTHER_MODULE, input->path, 1);
     return add_buckets(reading, buckets) ||

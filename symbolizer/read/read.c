@@ -7,6 +7,7 @@
 #include "read/folders.h"
 #include "read/histogram.h"
 
+#define NO_HEADER "%s is cut short or damaged in its header; copy or record it again"
 #define WAIT_US 2000
 #define MOST_WAITS 25 /* in all */
 
@@ -121,6 +122,8 @@ static bool read_recordings(struct reader *reader, const GPtrArray *paths, GErro
                        "%s has no header: its program is just starting, or was killed as it did, "
                        "or the file was emptied",
                        path);
+        if (outcome == OUTCOME_UNKNOWN && folders_is_run_file(path))
+            (void)FAIL(&cause, NO_HEADER, path);
         if (cause)
             leave_out(reader, path, cause);
         if (!first)
@@ -134,16 +137,23 @@ static bool read_recordings(struct reader *reader, const GPtrArray *paths, GErro
 static bool read_histograms(struct reader *reader, const struct operand *folder, GError **error)
 {
     const char *binary = reader->files.reading.binary;
+    g_autoptr(GError) first = NULL;
     bool has_read = false;
     for (guint i = 0; i < folder->contents->len; i++) {
         const char *path = folder->contents->pdata[i];
         if (histogram_is_of_other_module(path, binary))
             continue;
         progress_show("Reading", path, i, folder->contents->len);
-        enum outcome outcome = files_read(&reader->files, path, KIND_HISTOGRAM, error);
-        if (outcome == OUTCOME_FAILED)
-            return false;
-        has_read |= outcome == OUTCOME_READ;
+        g_autoptr(GError) cause = NULL;
+        has_read |= files_read(&reader->files, path, KIND_HISTOGRAM, &cause) == OUTCOME_READ;
+        if (cause)
+            leave_out(reader, path, cause);
+        if (!first)
+            first = g_steal_pointer(&cause);
+    }
+    if (first && !has_read) {
+        g_propagate_error(error, g_steal_pointer(&first));
+        return false;
     }
     return has_read ||
            FAIL(error,
@@ -189,7 +199,10 @@ static void read_stored_names(struct files *files)
     for (guint i = 0; i < paths->len; i++) {
         g_autoptr(GError) cause = NULL;
         progress_show("Reading", paths->pdata[i], i, paths->len);
-        if (files_read(files, paths->pdata[i], KIND_NAMES, &cause) == OUTCOME_FAILED)
+        if (files_read(files, paths->pdata[i], KIND_NAMES, &cause) == OUTCOME_UNKNOWN &&
+            g_pattern_match_simple("*/run.*", paths->pdata[i]))
+            (void)FAIL(&cause, NO_HEADER, (const char *)paths->pdata[i]);
+        if (cause)
             ledger_enroll(&files->reading.ledger, ROLL_SKIPPED, cause->message, 1);
     }
 }

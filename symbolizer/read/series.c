@@ -10,6 +10,11 @@
 /* Each pack may cost FREE_COST however small it is, so a series needs a bound of its own. */
 #define SERIES_COST_PER_BYTE (UINT64_C(16) * COST_PER_BYTE)
 
+bool series_can_afford(uint64_t cost, uint64_t bytes)
+{
+    return cost <= FREE_COST + SERIES_COST_PER_BYTE * bytes;
+}
+
 void series_begin(struct series *series, struct reading *reading)
 {
     *series = (struct series){.reading = reading};
@@ -31,7 +36,7 @@ bool series_add_pack(struct series *series, GBytes *pack, const char *name, GErr
 {
     struct reading *reading = series->reading;
     series->bytes += g_bytes_get_size(pack);
-    if (series->cost > FREE_COST + SERIES_COST_PER_BYTE * series->bytes)
+    if (!series_can_afford(series->cost, series->bytes))
         return FAIL(error, "%s would expand past the limit for its size", name);
     struct pack_intake intake = {.room = MOST_WEIGHT - reading->weight, .roster = &series->roster};
     roster_begin_pack(&series->roster);

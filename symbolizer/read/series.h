@@ -13,6 +13,9 @@ struct series {
     bool is_incomplete;   /* some pack lacked names or moments */
 };
 
+/* Whether another pack may be read, when those of `bytes` in all have come to `cost`. */
+bool series_can_afford(uint64_t cost, uint64_t bytes);
+
 void series_begin(struct series *series, struct reading *reading);
 bool series_add_pack(struct series *series, GBytes *pack, const char *name, GError **error);
 

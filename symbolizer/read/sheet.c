@@ -6,6 +6,7 @@
 #include "model/error.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define LONGEST_LINE (1 << 20)
 #define LONGEST_QUOTATION 40
 
 /* The table's first line, up to a separator: its header, or else a row. */
@@ -206,6 +207,12 @@ static void parse_lines(struct sheet *sheet, const GString *text, size_t start)
     for (size_t at = 0, end; at < text->len && !sheet->error; at = end) {
         end = end_of_line(text, at);
         sheet->line++;
+        if (end - at > LONGEST_LINE) {
+            (void)FAIL(&sheet->error,
+                       "%s:%zu: the line is over 1 MiB, the limit; copy or save the file again",
+                       sheet->name, sheet->line);
+            break;
+        }
         if (strncmp(text->str + at, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
             at += strlen(BYTE_ORDER_MARK);
         if (at >= start &&

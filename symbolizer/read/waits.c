@@ -4,6 +4,7 @@
 
 #include "model/error.h"
 #include "pack/pack.h"
+#include "read/series.h"
 #include "read/snapshot.h"
 
 bool waits_recognize(const char *head, size_t size)
@@ -19,8 +20,8 @@ bool waits_find_part(const struct input *input, uint64_t offset, struct waits_pa
            part->size <= MIN(input->size - offset - sizeof *part, PACK_MOST_SIZE);
 }
 
-struct profile *waits_decode_part(const struct input *input, uint64_t offset,
-                                  const struct waits_part *part)
+static struct profile *decode_part(const struct input *input, uint64_t offset,
+                                   const struct waits_part *part, uint64_t *cost)
 {
     g_autofree char *data = g_try_malloc(part->size);
     if (!data ||
@@ -31,7 +32,14 @@ struct profile *waits_decode_part(const struct input *input, uint64_t offset,
     struct pack_intake intake = {.room = MOST_WEIGHT};
     bool is_good = pack_decode(profile, bytes, input->path, &intake, NULL);
     g_bytes_unref(intake.ledger);
+    *cost += intake.cost;
     return is_good && !intake.is_incomplete ? g_steal_pointer(&profile) : NULL;
+}
+
+struct profile *waits_decode_part(const struct input *input, uint64_t offset,
+                                  const struct waits_part *part)
+{
+    return decode_part(input, offset, part, &(uint64_t){0});
 }
 
 static bool admit(struct reading *reading, const struct profile *profile)
@@ -46,12 +54,14 @@ static bool admit(struct reading *reading, const struct profile *profile)
 
 /* A part counts when it was written, so that whoever reads one period after another misses none. */
 static bool add_part(struct reading *reading, const struct input *input, uint64_t offset,
-                     const struct waits_part *part)
+                     const struct waits_part *part, uint64_t *cost)
 {
     struct period period = reading->period ? *reading->period : ALL_TIME;
     if (part->last_ns < period.from_ns || part->first_ns >= period.to_ns)
         return true;
-    g_autoptr(Profile) profile = waits_decode_part(input, offset, part);
+    if (!series_can_afford(*cost, offset + part->size))
+        return false;
+    g_autoptr(Profile) profile = decode_part(input, offset, part, cost);
     if (!profile || !admit(reading, profile))
         return false;
     if (part->first_ns == part->last_ns) {
@@ -71,16 +81,18 @@ bool waits_read(struct reading *reading, const struct input *input, GError **err
     struct waits_header header = {0};
     if (input_read(input, &header, sizeof header, 0, error) < 0)
         return false;
-    if (header.version != WAITS_VERSION)
+    if (header.version == 0)
+        return FAIL(error, "%s has a damaged header; copy or record it again", input->path);
+    if (header.version > WAITS_VERSION)
         return FAIL(error,
                     "%s has format version %u, and this stipple reads version %u; "
                     "use a newer stipple",
                     input->path, header.version, WAITS_VERSION);
     bool is_live = snapshot_is_live(input), is_whole = true;
-    uint64_t offset = sizeof header;
+    uint64_t offset = sizeof header, cost = 0;
     for (struct waits_part part; waits_find_part(input, offset, &part);
          offset += sizeof part + part.size)
-        is_whole &= add_part(reading, input, offset, &part);
+        is_whole &= add_part(reading, input, offset, &part, &cost);
     if (!is_whole)
         ledger_enroll(&reading->ledger, ROLL_DAMAGED, input->path, 1);
     else if (offset < input->size && !is_live)

@@ -1,6 +1,7 @@
-TEST_PROGRAMS += $(TEST_BUILD)/system/read_periods
+SYSTEM_TOOLS := $(addprefix $(TEST_BUILD)/system/,read_periods hostile_pack)
+TEST_PROGRAMS += $(SYSTEM_TOOLS)
 
-$(TEST_BUILD)/system/read_periods: tests/system/read_periods.c $(SYMBOLIZER_ARCHIVE)
+$(SYSTEM_TOOLS): $(TEST_BUILD)/system/%: tests/system/%.c $(SYMBOLIZER_ARCHIVE)
 	@mkdir -p $(@D)
-	$(COMPILE) $(TEST_WARNINGS) $(SYMBOLIZER_CPPFLAGS) $< $(SYMBOLIZER_ARCHIVE) -o $@ \
+	$(COMPILE) $(TEST_WARNINGS) $(SYMBOLIZER_CPPFLAGS) -Itests $< $(SYMBOLIZER_ARCHIVE) -o $@ \
 		$(SYMBOLIZER_LIBS)
