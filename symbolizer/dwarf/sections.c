@@ -4,7 +4,8 @@
 #include <zstd.h>
 
 enum {
-    COMPRESSED_BY_ZSTD = 2 /* older elf.h lacks ELFCOMPRESS_ZSTD */
+    COMPRESSED_BY_ZSTD = 2, /* older elf.h lacks ELFCOMPRESS_ZSTD */
+    MOST_EXPANSION = 1024   /* of all sections together, over the size of their file */
 };
 
 static struct cursor *place_of(struct sections *sections, const char *name, bool is_split)
@@ -36,13 +37,18 @@ static struct cursor *place_of(struct sections *sections, const char *name, bool
     return NULL;
 }
 
-/* A header may claim any size: pages that the data does not fill are never touched. */
-static bool expand(struct cursor *bytes, uint64_t method, uint64_t size, GPtrArray *buffers)
+struct space {
+    GPtrArray *buffers;
+    uint64_t room;
+};
+
+static bool expand(struct cursor *bytes, uint64_t method, uint64_t size, struct space *space)
 {
-    uint8_t *buffer = g_try_malloc(MAX(size, 1));
+    uint8_t *buffer = size <= space->room ? g_try_malloc(MAX(size, 1)) : NULL;
     if (!buffer)
         return false;
-    g_ptr_array_add(buffers, buffer);
+    space->room -= size;
+    g_ptr_array_add(space->buffers, buffer);
     uLongf filled = size;
     if (method == COMPRESSED_BY_ZSTD)
         filled = ZSTD_decompress(buffer, size, bytes->at, cursor_left(bytes));
@@ -55,7 +61,7 @@ static bool expand(struct cursor *bytes, uint64_t method, uint64_t size, GPtrArr
 }
 
 static bool load(struct cursor *bytes, const struct elf_file *file, const struct section *section,
-                 GPtrArray *buffers)
+                 struct space *space)
 {
     struct cursor whole = {.at = g_bytes_get_data(file->bytes, NULL),
                            .is_big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB};
@@ -67,12 +73,12 @@ static bool load(struct cursor *bytes, const struct elf_file *file, const struct
         uint64_t method = cursor_fixed(bytes, 4);
         cursor_skip(bytes, word - 4);
         uint64_t size = cursor_fixed(bytes, word);
-        return cursor_skip(bytes, word) && expand(bytes, method, size, buffers);
+        return cursor_skip(bytes, word) && expand(bytes, method, size, space);
     }
     if (g_str_has_prefix(section->name, ".z")) {
         struct cursor header = cursor_from(cursor_take(bytes, 12), strlen("ZLIB"));
         header.is_big_endian = true;
-        return expand(bytes, ELFCOMPRESS_ZLIB, cursor_fixed(&header, 8), buffers);
+        return expand(bytes, ELFCOMPRESS_ZLIB, cursor_fixed(&header, 8), space);
     }
     return !bytes->is_spoiled;
 }
@@ -81,12 +87,13 @@ bool sections_read(struct sections *sections, const struct elf_file *file, bool 
                    GPtrArray *buffers)
 {
     *sections = (struct sections){.code_start = UINT64_MAX};
+    struct space space = {buffers, MOST_EXPANSION * (uint64_t)g_bytes_get_size(file->bytes)};
     for (struct section section = {0}; elf_file_next_section(file, &section);) {
         if (section.header.sh_flags & SHF_EXECINSTR && section.header.sh_size)
             sections->code_start = MIN(sections->code_start, section.header.sh_addr);
         struct cursor *place = place_of(sections, section.name, is_split);
         /* A split file may give each type a section of its own, before the one with the code. */
-        if (place && section.header.sh_type != SHT_NOBITS && !load(place, file, &section, buffers))
+        if (place && section.header.sh_type != SHT_NOBITS && !load(place, file, &section, &space))
             return false;
     }
     return true;

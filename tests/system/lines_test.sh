@@ -96,6 +96,20 @@ test_damaged_debug_data_is_reported() {
     assert_matches 'debug data cannot be read' notes
 }
 
+test_debug_data_that_expands_like_a_bomb_is_refused() {
+    build gcc
+    objcopy --dump-section .debug_str=strings lib.so
+    truncate -s 1M strings
+    objcopy --update-section .debug_str=strings lib.so padded.so
+    objcopy --compress-debug-sections=zstd padded.so
+    assert_equal "$(chains padded.so outer)" "$WHOLE"
+    truncate -s 32M strings
+    objcopy --update-section .debug_str=strings lib.so
+    objcopy --compress-debug-sections=zstd lib.so
+    assert_equal "$(chains lib.so outer)" 'outer:0'
+    assert_matches 'debug data cannot be read' notes
+}
+
 test_no_corruption_of_debug_data_is_fatal() {
     local start end
     build gcc
