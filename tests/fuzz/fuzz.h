@@ -11,6 +11,7 @@ bool fuzz_period(const uint8_t *data, size_t size);
 bool fuzz_histogram(const uint8_t *data, size_t size);
 
 bool fuzz_elf(const uint8_t *data, size_t size);
+bool fuzz_package(const uint8_t *data, size_t size);
 bool fuzz_perf_map(const uint8_t *data, size_t size);
 bool fuzz_go_table(const uint8_t *data, size_t size);
 

@@ -22,6 +22,7 @@ static const struct target {
     {.name = "csv", .run = fuzz_histogram},
     {.name = "perf_map", .run = fuzz_perf_map},
     {.name = "elf", .run = fuzz_elf},
+    {.name = "dwp", .run = fuzz_package},
     {.name = "go_binary", .run = fuzz_elf},
     {.name = "go_table", .run = fuzz_go_table},
     {.name = "eh_frame", .run = fuzz_eh_frame},

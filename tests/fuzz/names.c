@@ -15,7 +15,8 @@ enum {
     GO_CODE_SIZE = 256 << 10
 };
 
-static GBytes *perf_map;
+/* The input, while it stands in for a file of that kind. */
+static GBytes *perf_map, *package;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 
@@ -23,6 +24,8 @@ static GBytes *perf_map;
 struct elf_file *__real_elf_file_open(const char *path, GError **error);
 struct elf_file *__wrap_elf_file_open(const char *path, GError **error)
 {
+    if (package && g_str_has_suffix(path, ".dwp"))
+        return elf_file_from_image(package, error);
     g_autofree char *here = g_get_current_dir(), *whole = g_canonicalize_filename(path, here);
     g_autofree char *folder = g_path_get_dirname(whole);
     if (g_str_equal(folder, here))
@@ -65,10 +68,9 @@ static bool name_samples(const struct module *like, const GArray *addresses, enu
     return false;
 }
 
-bool fuzz_elf(const uint8_t *data, size_t size)
+/* Takes `file`, which may be NULL. Either it has a path, or `image` holds it. */
+static bool name_code(struct elf_file *file, GBytes *image)
 {
-    g_autoptr(GBytes) image = g_bytes_new_static(data, size);
-    struct elf_file *file = elf_file_from_image(image, NULL);
     if (!file)
         return false;
     g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -78,13 +80,29 @@ bool fuzz_elf(const uint8_t *data, size_t size)
             g_array_append_val(addresses, address);
         }
     struct module module = {.kind = MODULE_ELF,
-                            .path = "/input",
+                            .path = image ? "/input" : file->path,
                             .name = "input",
+                            .build_id = image ? NULL : file->build_id,
                             .machine = file->header.e_machine,
                             .is_program = true,
                             .image = image};
+    bool is_named = name_samples(&module, addresses, GRADE_LINES);
     elf_file_free(file);
-    return name_samples(&module, addresses, GRADE_LINES);
+    return is_named;
+}
+
+bool fuzz_elf(const uint8_t *data, size_t size)
+{
+    g_autoptr(GBytes) image = g_bytes_new_static(data, size);
+    return name_code(elf_file_from_image(image, NULL), image);
+}
+
+bool fuzz_package(const uint8_t *data, size_t size)
+{
+    package = g_bytes_new_static(data, size);
+    bool is_named = name_code(__real_elf_file_open("packaged", NULL), NULL);
+    g_clear_pointer(&package, g_bytes_unref);
+    return is_named;
 }
 
 bool fuzz_perf_map(const uint8_t *data, size_t size)
