@@ -9,6 +9,7 @@ static const double noticeable_percent = 2;
 struct jit {
     GTree *unnamed;       /* its locations, by address */
     GPtrArray *processes; /* that ran it */
+    struct namesakes namesakes;
     bool has_map;
 };
 
@@ -102,6 +103,50 @@ static void gather_processes(const struct profile *profile, struct jit *jits)
     }
 }
 
+static const struct process *owner_of(const struct jit *jit)
+{
+    return jit->processes->pdata[0];
+}
+
+static int compare_owners(gconstpointer left, gconstpointer right)
+{
+    const struct process *a = owner_of(*(struct jit *const *)left),
+                         *b = owner_of(*(struct jit *const *)right);
+    int order =
+        a->pid != b->pid ? (a->pid > b->pid) - (a->pid < b->pid) : g_strcmp0(a->host, b->host);
+    return order ? order : compare_addresses(&a->start_ns, &b->start_ns);
+}
+
+/* The owners from `first` to `end` have one PID, and are in order. */
+static void mark_namesakes(struct jit **first, struct jit **end)
+{
+    struct jit *longest = NULL; /* the last to end so far on this host */
+    for (struct jit **jit = first; jit < end; jit++) {
+        const struct process *owner = owner_of(*jit);
+        (*jit)->namesakes.elsewhere = owner_of(*first)->host != owner_of(end[-1])->host;
+        bool is_near = longest && owner_of(longest)->host == owner->host;
+        if (is_near && owner->start_ns < owner_of(longest)->end_ns)
+            (*jit)->namesakes.alongside = longest->namesakes.alongside = true;
+        if (!is_near || owner->end_ns > owner_of(longest)->end_ns)
+            longest = *jit;
+    }
+}
+
+static void find_namesakes(struct jit *jits, guint count)
+{
+    g_autofree struct jit **run = g_new(struct jit *, count);
+    guint length = 0;
+    for (guint i = 0; i < count; i++)
+        if (jits[i].unnamed && jits[i].processes->len)
+            run[length++] = &jits[i];
+    qsort(run, length, sizeof(struct jit *), compare_owners);
+    for (guint first = 0, end = 1; end <= length; end++)
+        if (end == length || owner_of(run[end])->pid != owner_of(run[first])->pid) {
+            mark_namesakes(run + first, run + end);
+            first = end;
+        }
+}
+
 static void note_unmapped(struct profile *profile, const struct jit *jits, const GError *refusal)
 {
     uint64_t unmapped = 0;
@@ -126,13 +171,15 @@ void jit_names_assign(struct profile *profile, const struct search *search)
     if (!gather_locations(profile, jits))
         return;
     gather_processes(profile, jits);
+    find_namesakes(jits, profile->modules->len);
     g_autoptr(GError) refusal = NULL;
     for (struct jit *jit = jits; jit < jits + profile->modules->len; jit++) {
         if (!jit->unnamed)
             continue;
         g_autoptr(GError) cause = NULL;
         g_autoptr(GBytes) text =
-            jit->processes->len ? perf_map_file_read(jit->processes, search, &cause) : NULL;
+            jit->processes->len ? perf_map_file_read(jit->processes, jit->namesakes, search, &cause)
+                                : NULL;
         jit->has_map = text != NULL;
         if (text)
             apply_map(profile, jit->unnamed, text);

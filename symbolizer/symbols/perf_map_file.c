@@ -87,11 +87,34 @@ static GBytes *read_if_fitting(const char *path, const GPtrArray *processes, boo
     return text;
 }
 
-GBytes *perf_map_file_read(const GPtrArray *processes, const struct search *search, GError **error)
+/* A copy's name does not tell which of several hosts it is from, but its folder may. */
+static GPtrArray *places_of_copies(const struct search *search, const char *original,
+                                   const char *host, bool needs_host)
+{
+    g_autofree char *folder =
+        g_strcanon(g_strdup(host), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '_');
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (char **root = search->folders; root && *root && folder[0] != '.'; root++)
+        g_ptr_array_add(paths, g_build_filename(*root, folder, strrchr(original, '/'), NULL));
+    if (!needs_host)
+        g_ptr_array_extend_and_steal(paths, search_places(search, original));
+    return paths;
+}
+
+GBytes *perf_map_file_read(const GPtrArray *processes, struct namesakes namesakes,
+                           const struct search *search, GError **error)
 {
     const struct process *first = processes->pdata[0];
     g_autofree char *original = g_strdup_printf("/tmp/perf-%d.map", first->pid);
-    g_autoptr(GPtrArray) paths = search_places(search, original);
+    if (namesakes.alongside) {
+        (void)FAIL(
+            error,
+            "%s is not used: several containers had that PID at once; give each its own host name",
+            original);
+        return NULL;
+    }
+    g_autoptr(GPtrArray) paths =
+        places_of_copies(search, original, first->host, namesakes.elsewhere);
     g_ptr_array_add(paths, g_strdup(original));
     for (guint i = 0; i < paths->len; i++) {
         bool is_copy = strcmp(paths->pdata[i], original) != 0;
@@ -100,6 +123,13 @@ GBytes *perf_map_file_read(const GPtrArray *processes, const struct search *sear
             g_clear_error(error);
             return text;
         }
+    }
+    if (namesakes.elsewhere) {
+        g_clear_error(error);
+        (void)FAIL(error,
+                   "%s is not used: several hosts had that PID; for --search DIR, copy each one's "
+                   "map to DIR/HOST",
+                   original);
     }
     return NULL;
 }

@@ -5,8 +5,15 @@
 #include "model/profile.h"
 #include "symbols/search.h"
 
+/* Who else in a profile ran generated code under a process's PID. */
+struct namesakes {
+    bool elsewhere; /* on another host */
+    bool alongside; /* on its host at the same time, and so in another container */
+};
+
 /* The text of the map that belongs to all of `processes`, which share a PID; or NULL. The error
  * is set only if a map is there but cannot be used, and then starts with its path. */
-GBytes *perf_map_file_read(const GPtrArray *processes, const struct search *search, GError **error);
+GBytes *perf_map_file_read(const GPtrArray *processes, struct namesakes namesakes,
+                           const struct search *search, GError **error);
 
 #endif

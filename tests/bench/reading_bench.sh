@@ -3,17 +3,17 @@
 # shellcheck source=tests/bench/lib.sh
 . "$ROOT/tests/bench/lib.sh"
 
-# note_report KEY PROFILE: its time under KEY.s, and its peak memory under KEY.MB.
-note_report() {
-    note_elapsed "$1.s" /usr/bin/time -f %M -o peak "$STIPPLE" report "$2"
+# note_command KEY ARGUMENT...: stipple's time under KEY.s, and its peak memory under KEY.MB.
+note_command() {
+    note_elapsed "$1.s" /usr/bin/time -f %M -o peak "$STIPPLE" "${@:2}"
     note "$1.MB" "$(cat peak) / 1024"
 }
 
 # growth_rows WHAT TIMES: of ./large, which holds TIMES as much as ./small.
 growth_rows() {
     for _ in $(repeats); do
-        note_report small small
-        note_report large large
+        note_command small report small
+        note_command large report large
     done
     for unit in s MB; do
         row "A report on ten times the $1; on a tenth, $(cell "small.$unit" "$unit")" \
@@ -39,6 +39,30 @@ bench_ten_times_the_processes() {
     for _ in {1..300}; do STIPPLE_OUT=small profile "$BENCH/brief"; done
     for _ in {1..3000}; do STIPPLE_OUT=large profile "$BENCH/brief"; done
     growth_rows processes 10
+}
+
+# Each recording is a rank's. Few files may be open at a time.
+bench_merging_a_job() {
+    for rank in {0..9999}; do PMI_RANK=$rank STIPPLE_OUT=10000 profile "$BENCH/brief"; done
+    rm -f 10000/*.csv
+    mkdir 1000
+    local recordings=(10000/*.stipple) way unit
+    ln -t 1000 "${recordings[@]:0:1000}"
+    ulimit -n 64
+    for _ in $(repeats); do
+        for count in 1000 10000; do
+            note_command "report.$count" report "$count"
+            note_command "pack.$count" pack -o "$count.pack" "$count"
+        done
+    done
+    assert_equal "$(reported .ranks 1000.pack) $(reported .ranks 10000.pack)" "1000 10000"
+    for way in report pack; do
+        for unit in s MB; do
+            row "\`$way\` on 10,000 ranks' recordings; on 1,000, $(cell "$way.1000.$unit" "$unit")" \
+                "$(cell "$way.10000.$unit" "$unit")" "" "" "" \
+                "$(verdict "$(median "$way.10000.$unit") / $(median "$way.1000.$unit")" '<=' 11 times)"
+        done
+    done
 }
 
 bench_pack_size() {
