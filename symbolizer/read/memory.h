@@ -9,8 +9,10 @@
 /* `name` is for the message. */
 static inline bool memory_require(size_t size, const char *name, GError **error)
 {
-    g_autofree void *trial = g_try_malloc(size + 1);
-    return trial || FAIL(error, "%s is too large for the memory that is free", name);
+    void *trial = g_try_malloc(size + 1);
+    bool is_free = trial != NULL;
+    g_free(trial);
+    return is_free || FAIL(error, "%s is too large for the memory that is free", name);
 }
 
 #endif
