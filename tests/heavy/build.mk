@@ -10,3 +10,7 @@ $(TEST_BUILD)/heavy/awkward_pack: tests/heavy/awkward_pack.c $(SYMBOLIZER_ARCHIV
 	@mkdir -p $(@D)
 	$(COMPILE) $(TEST_WARNINGS) $(SYMBOLIZER_CPPFLAGS) -Itests $< $(SYMBOLIZER_ARCHIVE) -o $@ \
 		$(SYMBOLIZER_LIBS)
+
+$(TEST_BUILD)/heavy/aarch64_walk_test: tests/heavy/aarch64_walk_test.c $(PRELOAD_ARCHIVE)
+	@mkdir -p $(@D)
+	$(COMPILE) $(TEST_WARNINGS) $(PRELOAD_CPPFLAGS) -Itests $< $(PRELOAD_ARCHIVE) -o $@ -lcmocka

@@ -6,6 +6,12 @@
 
 #include "thread_host.h"
 
+#ifdef SYS_pause
+#define PAUSE_CALL SYS_pause
+#else
+#define PAUSE_CALL SYS_ppoll
+#endif
+
 static pthread_barrier_t barrier;
 static sem_t counted;
 static double member_ms;
@@ -31,7 +37,7 @@ static void await_pause(pid_t tid)
 {
     char path[64], line[32];
     snprintf(path, sizeof path, "/proc/self/task/%d/syscall", tid);
-    for (long call = -1; call != SYS_pause; usleep(100)) {
+    for (long call = -1; call != PAUSE_CALL; usleep(100)) {
         FILE *file = fopen(path, "r");
         CHECK(file);
         CHECK(fgets(line, sizeof line, file));

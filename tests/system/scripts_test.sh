@@ -18,6 +18,7 @@ bare_debian() {
     stub dpkg-query "[[ ' $2 ' != *\" \$3 \"* ]] && echo installed"
     stub apt-get ""
     stub npm ""
+    stub cmp "" # the arm64 libraries are up to date
 }
 
 install_deps() { PATH=$PWD/bin "$ROOT/scripts/install-deps" "$@"; }

@@ -3,16 +3,21 @@
 #include "support.h"
 
 #define START 0x1000
+
+/* The programs below use x86-64's numbers. */
 #define BX 3
+#define FP 6
+#define SP 7
+#define RETURN 16
 
 /* The FDE of a function at START, under the CIE that compilers give to x86-64. */
 static struct fde fde_of(const void *program, size_t size)
 {
-    static const uint8_t common[] = {0x0c, CPU_SP, 8, 0x80 | CPU_RETURN, 1};
+    static const uint8_t common[] = {0x0c, SP, 8, 0x80 | RETURN, 1};
     return (struct fde){.start = START,
                         .code_factor = 1,
                         .data_factor = -8,
-                        .return_column = CPU_RETURN,
+                        .return_column = RETURN,
                         .common_program = {common, common + sizeof common},
                         .program = {program, (const uint8_t *)program + size}};
 }
@@ -37,26 +42,26 @@ static void follows_a_prologue(void **state UNUSED)
     struct fde fde = FDE("\x41\x0e\x10\x86\x02" /* push %rbp */
                          "\x43\x0d\x06"         /* mov %rsp, %rbp */
                          "\x50\x0c\x07\x08\xc6" /* leave */);
-    assert_cfa(fde, 0, CPU_SP, 8);
-    assert_column(row_at(fde, 0).registers[CPU_RETURN], CFI_AT_OFFSET, 0, -8);
-    assert_column(row_at(fde, 0).registers[CPU_FP], CFI_SAME, 0, 0);
-    assert_cfa(fde, 1, CPU_SP, 16);
-    assert_cfa(fde, 3, CPU_SP, 16);
-    assert_cfa(fde, 4, CPU_FP, 16);
-    assert_column(row_at(fde, 19).registers[CPU_FP], CFI_AT_OFFSET, 0, -16);
-    assert_cfa(fde, 20, CPU_SP, 8);
-    assert_column(row_at(fde, 20).registers[CPU_FP], CFI_SAME, 0, 0);
+    assert_cfa(fde, 0, SP, 8);
+    assert_column(row_at(fde, 0).registers[RETURN], CFI_AT_OFFSET, 0, -8);
+    assert_column(row_at(fde, 0).registers[FP], CFI_SAME, 0, 0);
+    assert_cfa(fde, 1, SP, 16);
+    assert_cfa(fde, 3, SP, 16);
+    assert_cfa(fde, 4, FP, 16);
+    assert_column(row_at(fde, 19).registers[FP], CFI_AT_OFFSET, 0, -16);
+    assert_cfa(fde, 20, SP, 8);
+    assert_column(row_at(fde, 20).registers[FP], CFI_SAME, 0, 0);
 }
 
 static void advances_by_every_width(void **state UNUSED)
 {
     struct fde fde = FDE("\x02\x80\x0e\x10\x03\x00\x01\x0e\x18\x04\x00\x00\x01\x00\x13\x7c");
     fde.code_factor = 2;
-    assert_cfa(fde, 0xff, CPU_SP, 8);
-    assert_cfa(fde, 0x100, CPU_SP, 16);
-    assert_cfa(fde, 0x300, CPU_SP, 24);
-    assert_cfa(fde, 0x202ff, CPU_SP, 24);
-    assert_cfa(fde, 0x20300, CPU_SP, 32);
+    assert_cfa(fde, 0xff, SP, 8);
+    assert_cfa(fde, 0x100, SP, 16);
+    assert_cfa(fde, 0x300, SP, 24);
+    assert_cfa(fde, 0x202ff, SP, 24);
+    assert_cfa(fde, 0x20300, SP, 32);
 }
 
 static void knows_every_kind_of_column(void **state UNUSED)
@@ -79,9 +84,9 @@ static void knows_every_kind_of_column(void **state UNUSED)
 static void restores_remembered_rows(void **state UNUSED)
 {
     struct fde fde = FDE("\x0e\x20\x83\x02\x0a\x41\x0e\x10\xc3\x0a\x41\x0e\x08\x41\x0b\x41\x0b");
-    assert_cfa(fde, 2, CPU_SP, 8);
-    assert_cfa(fde, 3, CPU_SP, 16);
-    assert_cfa(fde, 4, CPU_SP, 32);
+    assert_cfa(fde, 2, SP, 8);
+    assert_cfa(fde, 3, SP, 16);
+    assert_cfa(fde, 4, SP, 32);
     assert_column(row_at(fde, 4).registers[BX], CFI_AT_OFFSET, 0, -16);
 }
 
@@ -94,10 +99,10 @@ static void returns_from_an_expression_to_the_last_offset(void **state UNUSED)
     assert_int_equal(code.end - code.at, 3);
     assert_memory_equal(code.at, "\x77\x08\x06", 3);
 
-    assert_cfa(FDE("\x0c\x00\x38" BY_EXPRESSION "\x0d\x07"), 0, CPU_SP, 56);
-    assert_cfa(FDE("\x12\x00\x79" BY_EXPRESSION BY_EXPRESSION "\x0d\x07"), 0, CPU_SP, 56);
-    assert_cfa(FDE(BY_EXPRESSION "\x0e\x38\x0d\x07"), 0, CPU_SP, 56);
-    assert_cfa(FDE("\x0e\x38" BY_EXPRESSION "\x0a\x0d\x07\x0e\x08\x0b\x0d\x07"), 0, CPU_SP, 56);
+    assert_cfa(FDE("\x0c\x00\x38" BY_EXPRESSION "\x0d\x07"), 0, SP, 56);
+    assert_cfa(FDE("\x12\x00\x79" BY_EXPRESSION BY_EXPRESSION "\x0d\x07"), 0, SP, 56);
+    assert_cfa(FDE(BY_EXPRESSION "\x0e\x38\x0d\x07"), 0, SP, 56);
+    assert_cfa(FDE("\x0e\x38" BY_EXPRESSION "\x0a\x0d\x07\x0e\x08\x0b\x0d\x07"), 0, SP, 56);
 }
 
 static void refuses_damaged_programs(void **state UNUSED)

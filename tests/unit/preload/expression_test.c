@@ -2,13 +2,17 @@
 
 #include "support.h"
 
+/* The expressions below use x86-64's numbers. */
+#define SP 7
+#define RETURN 16
+
 #define INITIAL 100
 #define CODE(bytes)                                                                   \
     {                                                                                 \
         (const uint8_t *)(bytes), (const uint8_t *)(bytes) + sizeof(bytes) - 1, false \
     }
 
-static struct cpu_registers registers = {.known = CPU_REGISTER(CPU_SP) | CPU_REGISTER(CPU_RETURN)};
+static struct cpu_registers registers = {.known = CPU_REGISTER(SP) | CPU_REGISTER(RETURN)};
 
 static bool evaluate(struct cursor code, uint64_t *value)
 {
@@ -68,9 +72,9 @@ static void computes_each_operation(void **state UNUSED)
 static void finds_the_cfa_of_a_plt_entry(void **state UNUSED)
 {
     struct cursor code = CODE("\x77\x08\x80\x00\x3f\x1a\x3b\x2a\x33\x24\x22");
-    registers.value[CPU_SP] = 0x7000;
+    registers.value[SP] = 0x7000;
     for (uint64_t offset = 0, cfa; offset < 16; offset++) {
-        registers.value[CPU_RETURN] = 0x1020 + offset;
+        registers.value[RETURN] = 0x1020 + offset;
         assert_true(evaluate(code, &cfa));
         assert_int_equal(cfa, offset < 11 ? 0x7008 : 0x7010);
     }
@@ -80,7 +84,7 @@ static void reads_only_readable_memory(void **state UNUSED)
 {
     uint8_t *end = guarded_page() + sys_page_size;
     ((uint64_t *)end)[-1] = 42;
-    registers.value[CPU_SP] = (uint64_t)end;
+    registers.value[SP] = (uint64_t)end;
     uint64_t value;
     assert_true(evaluate((struct cursor)CODE("\x92\x07\x78\x06"), &value));
     assert_int_equal(value, 42);

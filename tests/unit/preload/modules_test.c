@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 #include "program.h"
+#include "sys/cpu.h"
 
-#define PAGE 4096
+#define PAGE sys_page_size
 #define MOST_SEGMENTS 6
 
 static const struct rec_module *record_of(const struct mapping *mapping)
@@ -59,7 +60,7 @@ static struct library random_library(void)
     struct library library = {
         .file = {.e_ident = {ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
                  .e_type = ET_DYN,
-                 .e_machine = EM_X86_64,
+                 .e_machine = CPU_MACHINE,
                  .e_version = EV_CURRENT,
                  .e_phoff = sizeof(Elf64_Ehdr),
                  .e_phentsize = sizeof(Elf64_Phdr),

@@ -10,7 +10,7 @@ static struct ring ring;
 
 static int create_ring(void **state UNUSED)
 {
-    arena = new_arena(64 * KIB);
+    arena = new_arena(16 * sys_page_size);
     return !ring_create(&ring, &arena, ring_capacity_for(LARGEST), OWNER);
 }
 

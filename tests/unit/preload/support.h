@@ -17,6 +17,11 @@
 #define KIB (UINT64_C(1) << 10)
 #define MIB (UINT64_C(1) << 20)
 
+static __attribute__((constructor)) void learn_page_size(void)
+{
+    sys_init((size_t)getpagesize(), NULL);
+}
+
 /* The same sequence in each thread and on each run. */
 static inline uint64_t random_below(uint64_t limit)
 {

@@ -1,24 +1,5 @@
 /* Walks from every instruction of some code, which the processor runs a step at a time. */
-#include "unwind/walk.h"
-
-#include <alloca.h>
-#include <execinfo.h>
-#include <signal.h>
-#include <stdio.h>
-
-#include "program.h"
-
-#define MOST_FRAMES 64
-
-static void (*check)(const rec_frame *frames, struct rec_stack_key key);
-static volatile unsigned checked, wrong;
-static volatile size_t size = 100;
-
-static rec_frame frame_at(uint64_t address)
-{
-    const struct mapping *mapping = modules_find(address);
-    return mapping ? mapping->frame_base + address : address;
-}
+#include "walking.h"
 
 static void on_trap(int signal UNUSED, siginfo_t *info UNUSED, void *context)
 {
@@ -46,31 +27,6 @@ static void step_through(void (*function)(void), __typeof__(check) check_stack)
     function();
     toggle_stepping();
     assert_int_equal(wrong, 0);
-}
-
-/* libgcc's walk begins in this handler, and ends as ours should. */
-static void check_against_libgcc(const rec_frame *frames, struct rec_stack_key key)
-{
-    void *addresses[MOST_FRAMES];
-    int skipped = backtrace(addresses, MOST_FRAMES) - key.depth;
-    bool is_right = skipped > 0 && key.end == REC_END_ENTRY &&
-                    frames[0] == frame_at((uint64_t)addresses[skipped]);
-    for (int i = 1; is_right && i < key.depth; i++) {
-        uint64_t address = (uint64_t)addresses[skipped + i];
-        is_right = frames[i] == frame_at(address - 1) || frames[i] == frame_at(address);
-    }
-    checked++;
-    wrong += !is_right;
-}
-
-/* A frame pointer, the PLT, lazy binding, the vDSO and libc's assembly. */
-static void call_libc(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    char *text = alloca(size);
-    snprintf(text, size, "%ld %20s", now.tv_sec, "text");
-    strfry(text);
 }
 
 static void agrees_with_libgcc_at_every_instruction(void **state UNUSED)
@@ -121,7 +77,6 @@ static void goes_on_where_tables_lie(void **state UNUSED)
 
 /* Functions without tables: with no frame, with saved registers, with a frame pointer. */
 void call_bare_code(void);
-extern const char bare_start[], bare_end[];
 __asm__(".pushsection .text\n"
         "bare_start:\n"
         "1: nop; ret\n"
@@ -150,24 +105,6 @@ static void finds_the_caller_of_code_without_tables(void **state UNUSED)
 {
     step_through(call_bare_code, check_bare_caller);
     assert_int_equal(checked, 2 + 7 + 6);
-}
-
-static void survives_garbage_registers_and_stacks(void **state UNUSED)
-{
-    uint64_t *stack = (uint64_t *)guarded_page(), words = sys_page_size / sizeof *stack;
-    const uint64_t near[] = {0, (uint64_t)stack, (uint64_t)(stack + words), (uint64_t)qsort,
-                             (uint64_t)bare_start};
-    for (unsigned turn = 0; turn < 3000; turn++) {
-        for (size_t i = 0; i < words; i++)
-            stack[i] = near[random_below(COUNT_OF(near))] + random_below(8192) - 4096;
-        mcontext_t context;
-        memcpy(context.gregs, stack, sizeof context.gregs);
-        rec_frame frames[8];
-        struct rec_stack_key key = walk_stack(
-            &context, &(struct walker){.stack = {near[1], near[2]}}, frames, COUNT_OF(frames));
-        assert_in_range(key.depth, 1, COUNT_OF(frames));
-        assert_in_range(key.end, 0, REC_END_KINDS - 1);
-    }
 }
 
 int main(void)
