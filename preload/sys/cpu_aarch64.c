@@ -194,6 +194,7 @@ __asm__(".pushsection .text\n"
         ".type cpu_call_on_stack, %function\n"
         "cpu_call_on_stack:\n"
         "    .cfi_startproc\n"
+        "    hint 34\n" /* bti c: it is called through the GOT */
         "    stp x29, x30, [sp, -16]!\n"
         "    .cfi_def_cfa_offset 16\n"
         "    .cfi_offset x29, -16\n"
