@@ -23,7 +23,8 @@ deb:
 dist:
 	@mkdir -p $(BUILD)
 	tar -czf $(BUILD)/stipple-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
-		--exclude=node_modules --transform='s,^,stipple-$(VERSION)/,S' $(SOURCE_TREE)
+		--hard-dereference --exclude=node_modules \
+		--transform='s,^,stipple-$(VERSION)/,S' $(SOURCE_TREE)
 
 $(BUILD)/man/stipple.1: $(NATIVE_STIPPLE) docs/library.md
 $(filter-out %/stipple.1,$(MANUALS)): $(BUILD)/man/%.1: scripts/%
