@@ -69,8 +69,8 @@ const mcontext_t *cpu_signal_context(uint64_t sp);
 #else
 
 /* glibc's tables describe the trampoline. */
-#define cpu_is_trampoline(address) false
-#define cpu_signal_context(sp) NULL
+#define cpu_is_trampoline(address) ((void)(address), false)
+#define cpu_signal_context(sp) ((void)(sp), NULL)
 
 /* How far the plain prologue at `address` lowers SP; too little if it is not plain. The
  * CPU_PROLOGUE_SIZE bytes there must be readable. */

@@ -3,7 +3,6 @@
 #if defined(__aarch64__)
 
 #include <signal.h>
-#include <string.h>
 
 #include "sys/sys.h"
 
@@ -59,14 +58,18 @@ const mcontext_t *cpu_signal_context(uint64_t sp)
 
 const mcontext_t *cpu_running_context(const mcontext_t *context)
 {
-    /* The kernel enters a handler with the signal, its siginfo and its context as arguments, and
-     * with the other registers as they were. */
+    /* The kernel enters a handler with the signal in x0, FP above the context, and the other
+     * registers as they were. Only with SA_SIGINFO does it set the next two arguments. */
     const unsigned long long *value = context->regs;
-    bool is_like_entry = value[1] == context->sp && value[2] == value[1] + sizeof(siginfo_t) &&
-                         value[0] > 0 && value[0] < NSIG && cpu_is_trampoline(value[CPU_RETURN]);
+    bool is_like_entry = value[0] > 0 && value[0] < NSIG &&
+                         value[CPU_FP] > context->sp + sizeof(struct fpsimd_context) &&
+                         cpu_is_trampoline(value[CPU_RETURN]);
     const mcontext_t *below = is_like_entry ? cpu_signal_context(context->sp) : NULL;
-    return below && memcmp(value + 3, below->regs + 3, (CPU_FP - 3) * sizeof *value) == 0 ? below
-                                                                                          : context;
+    bool has_info = value[1] == context->sp && value[2] == value[1] + sizeof(siginfo_t);
+    for (unsigned i = has_info ? 3 : 1; below && i < CPU_FP; i++)
+        if (value[i] != below->regs[i])
+            return context;
+    return below ? below : context;
 }
 
 static enum cpu_call kind_of_call(uint32_t code)

@@ -74,8 +74,18 @@ bool clues_leave_system_stack(const struct frame *frame, struct memory *memory,
            guess_follows_call(caller->registers.pc);
 }
 
+/* On AArch64 makecontext clears FP, and has a fiber return to the very start of a function. */
+static bool starts_fiber(const struct frame *frame)
+{
+    struct fde fde;
+    return CPU_HAS_LINK_REGISTER && !frame->is_interrupted && frame->registers.value[CPU_FP] == 0 &&
+           clues_find_fde(frame->registers.pc, &fde) && fde.start == frame->registers.pc;
+}
+
 bool guess_is_outermost(const struct frame *frame, struct memory *memory)
 {
+    if (starts_fiber(frame))
+        return true;
     struct frame caller;
     const struct mapping *mapping = modules_find(frame_address(frame));
     return mapping && read_near_record(frame, memory, &caller) &&
