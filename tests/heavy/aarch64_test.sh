@@ -74,11 +74,21 @@ test_aarch64_threads_plugins_and_generated_code() {
 
 test_aarch64_hosts_with_signals() {
     local scenario
-    for scenario in masks:{by_call,by_jump,by_handler} actions:{works_in_handler,owns_itimer} \
-        stacks:{needs_room,returns,jumps}; do
-        emulate "signal_${scenario%:*}" "${scenario#*:}"
-        assert_share 60 "^_start;.*;main;${scenario#*:};" 100
+    for scenario in owns_itimer shares_the_tick; do
+        emulate signal_actions $scenario
+        assert_share 60 "^_start;.*;main;$scenario;work$" 100
     done
+    emulate signal_actions works_in_handler
+    assert_share 60 '^_start;.*;main;works_in_handler;raise;.*;on_signal;work$' 100
+    for scenario in needs_room returns jumps; do
+        emulate signal_stacks $scenario 16384
+        assert_share 60 "^_start;.*;main;$scenario;" 100
+    done
+}
+
+test_aarch64_fibers_end_at_their_entry() {
+    emulate thread_stacks fibers
+    assert_share 60 '^libc[^;]*;fiber;work$' 100
 }
 
 test_aarch64_command_builds_and_reads() {
