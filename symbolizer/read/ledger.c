@@ -5,15 +5,19 @@
 
 #include "read/reading.h"
 
+#define BOOT_STEP_NS 100000000
+
 void ledger_init(struct ledger *ledger)
 {
     *ledger =
-        (struct ledger){.runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+        (struct ledger){.runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                        .kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 }
 
 void ledger_clear(struct ledger *ledger)
 {
     g_hash_table_unref(ledger->runs);
+    g_hash_table_unref(ledger->kernels);
     for (unsigned roll = 0; roll < ROLL_KINDS; roll++)
         for (unsigned i = 0; i < ROLL_NAMES; i++)
             g_free(ledger->rolls[roll].names[i]);
@@ -42,11 +46,19 @@ void ledger_enroll(struct ledger *ledger, unsigned kind, const char *name, uint6
     roll->has_more_names = true;
 }
 
+/* A container may have a host name of its own, yet its parent counts its time. The time of boot
+ * tells that they share a kernel. */
 struct ledger_run *ledger_find_run(struct ledger *ledger, const struct rec_header *header)
 {
     g_autofree char *id =
         g_strdup_printf("%" PRIu64 " %.*s", header->run, (int)sizeof header->host, header->host);
-    return ledger_run_of(ledger, id);
+    char *kernel = g_strdup_printf("%" PRIu64 " %" PRIu64, header->run,
+                                   (header->start_realtime_ns - header->start_ns) / BOOT_STEP_NS);
+    struct ledger_run *run = g_hash_table_lookup(ledger->kernels, kernel);
+    if (!run)
+        run = ledger_run_of(ledger, id);
+    g_hash_table_insert(ledger->kernels, kernel, run);
+    return run;
 }
 
 struct ledger_run *ledger_run_of(struct ledger *ledger, const char *id)

@@ -33,6 +33,7 @@ enum ledger_roll {
 
 struct ledger {
     GHashTable *runs;
+    GHashTable *kernels; /* the same runs, by their start and their machine's boot */
     struct roll rolls[ROLL_KINDS];
     uint64_t granularity;      /* the finest, or 0 */
     uint64_t resolution_ns;    /* the longest tick plus period */

@@ -78,6 +78,7 @@ void periods_settle(struct reading *reading)
         cut_profile(reading);
     /* The kernel's own count is known only for a whole life. */
     struct account *account = &reading->profile->account;
+    g_hash_table_remove_all(reading->ledger.kernels);
     g_hash_table_remove_all(reading->ledger.runs);
     reading->ledger.inherited_cpu_ns = 0;
     account->cpu_ns = bounded_sum(account->sampled_ns + account->lost_ns,

@@ -130,6 +130,11 @@ test_equal_pids_stay_apart() {
     done
 }
 
+test_a_container_within_a_run_counts_once() {
+    stipple run -q -o profile unshare -ru sh -c 'hostname other && "$0" 300' "$RANKED"
+    assert_between 75 "$(reported '100 * .sampled_seconds / .cpu_seconds')" 115
+}
+
 test_a_map_names_only_its_own_hosts_code() {
     local host code
     for host in a b; do
