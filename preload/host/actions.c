@@ -193,7 +193,15 @@ static int change_ours(const struct sigaction *wanted, struct sigaction *before)
 static void enter_on_stack_handler(int signal, siginfo_t *info, void *context)
 {
     full_handler *handler = LOAD(on_stack_handlers[signal]);
-    if (altstack_run_elsewhere(handler, true, signal, info, context))
+    /* Without SA_SIGINFO, AArch64 passes the signal alone. The rest is where SP was at entry. */
+    siginfo_t *entry = __builtin_dwarf_cfa();
+    bool is_at_entry = cpu_signal_context((uint64_t)entry) != NULL;
+    if (is_at_entry) {
+        info = entry;
+        context = entry + 1;
+    }
+    if ((is_at_entry || !CPU_HAS_LINK_REGISTER) &&
+        altstack_run_elsewhere(handler, true, signal, info, context))
         return;
     altstack_make_room();
     handler(signal, info, context);

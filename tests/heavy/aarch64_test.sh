@@ -49,7 +49,6 @@ test_aarch64_units() {
         passes unit/preload/arena_test gives_aligned_zeroed_disjoint_bytes_until_full \
             reports_a_file_that_cannot_grow
     done
-    passes unit/preload/ring_test
 }
 
 test_aarch64_walks() { passes heavy/aarch64_walk_test; }

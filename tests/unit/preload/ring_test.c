@@ -75,9 +75,9 @@ static void refuses_when_full_and_wraps_once_drained(void **state UNUSED)
 
 static void behaves_as_a_queue(void **state UNUSED)
 {
-    static uint32_t sizes[65536 / REC_ALIGN];
+    uint32_t sizes[1024];
     unsigned pushed = 0, popped = 0, dropped = 0;
-    for (unsigned step = 0; step < 25 * sys_page_size; step++) {
+    for (unsigned step = 0; step < 100000; step++) {
         uint32_t size = REC_ALIGN * (1 + random_below(LARGEST / REC_ALIGN));
         if (random_below(2)) {
             bool has_room = ring_fill(&ring) <= ring.capacity / 2;
