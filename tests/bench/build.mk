@@ -12,5 +12,5 @@ $(TEST_BUILD)/bench/%: tests/bench/%.c
 	$(CC) $(HOST_FLAGS)
 
 .PHONY: bench
-bench: all $(BENCH_PROGRAMS)
+bench: all $(BENCH_PROGRAMS) $(addprefix $(TEST_BUILD)/hosts/,storage_paths waiting)
 	@BUILD=$(abspath $(BUILD)) ONLY='$(ONLY)' tests/bench/run

@@ -29,8 +29,8 @@ bench_handler_time() {
         done
         for timer in auto posix; do
             row "Handler time per sample, $program, timer $timer" "$(cell "$program.$timer" µs)" \
-                "$(cell "$program.peer" µs)" "" "" \
-                "$(verdict "$(median "$program.peer") / $(median "$program.$timer")" '>=' 6 'times less')"
+                "$(cell "$program.peer" µs)" "no handler" "" \
+                "$(verdict "$(median "$program.peer") / $(median "$program.$timer")" '>=' 10 'times less')"
         done
     done
 }

@@ -5,6 +5,7 @@
 
 BENCH=$BUILD/tests/bench
 GPERFTOOLS=libprofiler.so.0
+DEFAULT_HZ=997
 
 repeats() { seq "$REPEATS"; }
 
@@ -13,6 +14,29 @@ repeats() { seq "$REPEATS"; }
 keep_perf_warm() {
     perf stat -e task-clock:u -o /dev/null -- tail --pid=$$ -s 0.2 -f /dev/null &
     sleep 0.2
+}
+
+# under PROFILER HZ: sets the array `prefix`, which runs a command under stipple, gperftools, perf,
+# the empty handler or nothing (plain). ALSO names a library to preload ahead of the profiler's.
+under() {
+    local preload=LD_PRELOAD=${ALSO:+$ALSO }
+    case $1 in
+    plain) prefix=(env "$preload") ;;
+    stipple) rm -rf profile && prefix=(env STIPPLE_OUT=profile STIPPLE_HZ="$2" "$preload$LIBRARY") ;;
+    gperftools) prefix=(env CPUPROFILE=gperftools.out CPUPROFILE_FREQUENCY="$2" "$preload$GPERFTOOLS") ;;
+    empty) prefix=(env EMPTY_HZ="$2" "$preload$BENCH/libempty.so") ;;
+    perf)
+        rm -f perf.data
+        prefix=(perf record -q -B -N --no-bpf-event -e task-clock:u -F "$2" --call-graph dwarf -o perf.data --)
+        ;;
+    esac
+}
+
+# cpu_ms NAME COMMAND...: prints the CPU time of its processes. It writes NAME.out and NAME.errors.
+cpu_ms() {
+    local TIMEFORMAT='%3U %3S'
+    { time "${@:2}" >"$1.out" 2>"$1.errors"; } 2>"$1.time" || fail "${*:2}: $(cat "$1.errors")"
+    awk '{ print 1000 * ($1 + $2) }' "$1.time"
 }
 
 # calculate EXPRESSION
@@ -34,7 +58,8 @@ median() { sort -g "figures.$1" | awk '{ all[NR] = $1 } END { print all[int((NR 
 cell() {
     sort -g "figures.$1" | awk -v median="$(median "$1")" -v unit="$2" '
         NR == 1 { low = $1 } { high = $1 }
-        END { printf (median >= 1000 ? "%.0f" : "%.3g") " ±%.2g %s\n", median, (high - low) / 2, unit }'
+        END { printf (median >= 1000 ? "%.0f" : "%.3g") " ±" (high - low >= 199 ? "%.0f" : "%.2g") " %s\n",
+                  median, (high - low) / 2, unit }'
 }
 
 # verdict EXPRESSION '<='|'>=' LIMIT WHAT
@@ -46,4 +71,4 @@ verdict() {
 }
 
 # row MEASURE STIPPLE GPERFTOOLS PERF EMPTY VERDICT
-row() { printf '| %s | %s | %s | %s | %s | %s |\n' "$@"; }
+row() { printf '| %s | %s | %s | %s | %s | %s |\n' "$1" "$2" "${3:-–}" "${4:-–}" "${5:-–}" "${6:-–}"; }

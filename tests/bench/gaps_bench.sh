@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# All that a sample takes from a thread: the interrupt, the signal, the handler and the return.
+# shellcheck source=tests/bench/lib.sh
+. "$ROOT/tests/bench/lib.sh"
+
+HZ=10000
+
+# note_gaps THREADS WARM_MS MS: microseconds a sample, under PROFILER.THREADS.
+note_gaps() {
+    local profiler all watched taken gaps host unprofiled recorder
+    for profiler in plain stipple empty perf; do
+        under "$profiler" "$HZ"
+        all=$(STIPPLE_TIMER=perf cpu_ms gaps "${prefix[@]}" "$BENCH/gaps" "$@")
+        read -r watched taken gaps host <gaps.out
+        if [[ $profiler == plain ]]; then
+            unprofiled="$taken / $watched"
+            continue
+        fi
+        assert_between 0.7 "$(calculate "1000 * $gaps / $watched / $HZ")" 1e9 "gaps a period under $profiler"
+        recorder=0
+        if [[ $profiler == perf ]]; then
+            under perf "$HZ"
+            recorder="($all - $host - $(cpu_ms start "${prefix[@]}" true)) / $host"
+        fi
+        note "$profiler.$1" "($taken / $watched - $unprofiled + $recorder) * 1e6 / $HZ"
+    done
+}
+
+# gaps_row MEASURE THREADS VERDICT
+gaps_row() {
+    row "$1" "$(cell "stipple.$2" µs)" "cannot reach 10 kHz" "$(cell "perf.$2" µs)" \
+        "$(cell "empty.$2" µs)" "$3"
+}
+
+bench_time_taken() {
+    keep_perf_warm
+    for _ in $(repeats); do note_gaps 1 30 700; done
+    gaps_row "Time a sample takes from a thread 32 frames deep, at 10 kHz" 1 \
+        "$(verdict "$(median stipple.1) / $(median empty.1)" '<=' 1.3 'times the empty handler')"
+}
+
+# The kernel's own part grows when threads take turns, so flat means beside the empty handler.
+bench_threads() {
+    local threads single judged=""
+    keep_perf_warm
+    for _ in $(repeats); do
+        note_gaps 1 30 200
+        note_gaps 10 10 20
+        note_gaps 100 5 3
+        note_gaps 1000 5 1
+    done
+    single="$(median stipple.1) / $(median empty.1)"
+    for threads in 1 10 100 1000; do
+        ((threads == 1)) || judged=$(verdict "$(median "stipple.$threads") / $(median "empty.$threads") / ($single)" \
+            '<=' 1.25 "times one thread's ratio to the empty handler")
+        gaps_row "Cost per sample, threads: $threads" "$threads" "$judged"
+    done
+}
