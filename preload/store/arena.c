@@ -102,8 +102,8 @@ void *arena_allocate(struct arena *arena, size_t size, enum arena_need need, rec
     char *view;
     do {
         uint64_t room = LOAD(arena->capacity);
-        if (need == ARENA_DETAIL)
-            room -= room / 8;
+        if (need != ARENA_ESSENTIAL)
+            room -= room / (need == ARENA_DETAIL ? 8 : 16);
         if (used & REC_SEALED)
             return NULL;
         if (used < sizeof *arena->header || used % REC_ALIGN || used > room || size > room - used)

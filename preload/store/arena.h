@@ -23,6 +23,7 @@ struct arena {
  * gives, to those that cannot. */
 enum arena_need {
     ARENA_DETAIL,
+    ARENA_RING, /* leaves a sixteenth, for the records that its samples need */
     ARENA_ESSENTIAL
 };
 

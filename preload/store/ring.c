@@ -10,8 +10,7 @@ uint32_t ring_capacity_for(size_t largest_entry)
 bool ring_create(struct ring *ring, struct arena *arena, uint32_t capacity, rec_offset owner)
 {
     rec_offset offset;
-    struct rec_ring *record =
-        arena_allocate(arena, sizeof *record + capacity, ARENA_ESSENTIAL, &offset);
+    struct rec_ring *record = arena_allocate(arena, sizeof *record + capacity, ARENA_RING, &offset);
     if (!record)
         return false;
     record->capacity = capacity;
