@@ -5,7 +5,8 @@
 
 HZ=10000
 
-# note_gaps THREADS WARM_MS MS: microseconds a sample, under PROFILER.THREADS.
+# note_gaps THREADS WARM_MS MS: microseconds a sample, under PROFILER.THREADS, and Stipple's
+# ratio to the empty handler under ratio.THREADS.
 note_gaps() {
     local profiler all watched taken gaps host unprofiled recorder
     for profiler in plain stipple empty perf; do
@@ -24,6 +25,7 @@ note_gaps() {
         fi
         note "$profiler.$1" "($taken / $watched - $unprofiled + $recorder) * 1e6 / $HZ"
     done
+    note "ratio.$1" "$(tail -1 "figures.stipple.$1") / $(tail -1 "figures.empty.$1")"
 }
 
 # gaps_row MEASURE THREADS VERDICT
@@ -34,14 +36,15 @@ gaps_row() {
 
 bench_time_taken() {
     keep_perf_warm
-    for _ in $(repeats); do note_gaps 1 30 700; done
+    # The kernel's part drifts, so runs are short and many.
+    for _ in $(seq $((4 * REPEATS))); do note_gaps 1 20 150; done
     gaps_row "Time a sample takes from a thread 32 frames deep, at 10 kHz" 1 \
-        "$(verdict "$(median stipple.1) / $(median empty.1)" '<=' 1.3 'times the empty handler')"
+        "$(verdict "$(median ratio.1)" '<=' 1.3 'times the empty handler')"
 }
 
 # The kernel's own part grows when threads take turns, so flat means beside the empty handler.
 bench_threads() {
-    local threads single judged=""
+    local threads judged=""
     keep_perf_warm
     for _ in $(repeats); do
         note_gaps 1 30 200
@@ -49,9 +52,8 @@ bench_threads() {
         note_gaps 100 5 3
         note_gaps 1000 5 1
     done
-    single="$(median stipple.1) / $(median empty.1)"
     for threads in 1 10 100 1000; do
-        ((threads == 1)) || judged=$(verdict "$(median "stipple.$threads") / $(median "empty.$threads") / ($single)" \
+        ((threads == 1)) || judged=$(verdict "$(median "ratio.$threads") / $(median ratio.1)" \
             '<=' 1.25 "times one thread's ratio to the empty handler")
         gaps_row "Cost per sample, threads: $threads" "$threads" "$judged"
     done

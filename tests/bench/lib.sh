@@ -6,6 +6,7 @@
 BENCH=$BUILD/tests/bench
 GPERFTOOLS=libprofiler.so.0
 DEFAULT_HZ=997
+CORE=$(sed -n 's/^Cpus_allowed_list:.*\b\([0-9]\+\)$/\1/p' /proc/self/status)
 
 repeats() { seq "$REPEATS"; }
 
@@ -42,6 +43,9 @@ cpu_ms() {
 # calculate EXPRESSION
 calculate() { awk "BEGIN { print ($1) }"; }
 
+# rounded EXPRESSION [DIGITS]: to 3 digits by default, but never with an exponent for large values.
+rounded() { awk -v n="${2:-3}" "BEGIN { x = $1; printf x * x >= (10 ^ n - 1) ^ 2 ? \"%.0f\" : \"%.\" n \"g\", x }"; }
+
 # note KEY EXPRESSION
 note() { calculate "$2" >>"figures.$1"; }
 
@@ -56,10 +60,9 @@ median() { sort -g "figures.$1" | awk '{ all[NR] = $1 } END { print all[int((NR 
 
 # cell KEY UNIT: the median and its spread.
 cell() {
-    sort -g "figures.$1" | awk -v median="$(median "$1")" -v unit="$2" '
-        NR == 1 { low = $1 } { high = $1 }
-        END { printf (median >= 1000 ? "%.0f" : "%.3g") " ±" (high - low >= 199 ? "%.0f" : "%.2g") " %s\n",
-                  median, (high - low) / 2, unit }'
+    local range
+    range=$(sort -g "figures.$1" | awk 'NR == 1 { low = $1 } { high = $1 } END { print high - low }')
+    echo "$(rounded "$(median "$1")") ±$(rounded "$range / 2" 2) $2"
 }
 
 # verdict EXPRESSION '<='|'>=' LIMIT WHAT
@@ -67,7 +70,7 @@ verdict() {
     local bound="at least" result=MISSED
     [[ $2 == '>=' ]] || bound="at most"
     [[ $(calculate "($1) $2 $3") == 0 ]] || result=met
-    printf '%.3g %s (%s %s): %s\n' "$(calculate "$1")" "$4" "$bound" "$3" "$result"
+    printf '%s %s (%s %s): %s\n' "$(rounded "$1")" "$4" "$bound" "$3" "$result"
 }
 
 # row MEASURE STIPPLE GPERFTOOLS PERF EMPTY VERDICT

@@ -3,30 +3,36 @@
 # shellcheck source=tests/bench/lib.sh
 . "$ROOT/tests/bench/lib.sh"
 
-# loop COUNT PROGRAM VARIABLE=VALUE...
+# loop COUNT PROGRAM PREFIX...
 loop() {
     # shellcheck disable=SC2016 # the inner shell expands these
-    env "${@:3}" bash -c 'for ((i = 0; i < $0; i++)); do "$1"; done' "$1" "$2"
+    "${@:3}" bash -c 'for ((i = 0; i < $0; i++)); do "$1"; done' "$1" "$2"
 }
 
+# On one core, so that the elapsed time includes perf's recorder.
+note_starts() { note_elapsed "$1" loop 1000 /bin/true taskset -c "$CORE" "${@:2}"; }
+
 bench_process_start() {
+    local profiler
+    keep_perf_warm
     for _ in $(repeats); do
-        rm -rf profile gperftools && mkdir gperftools
-        note_elapsed plain loop 1000 /bin/true
-        note_elapsed stipple loop 1000 /bin/true STIPPLE_OUT=profile LD_PRELOAD="$LIBRARY"
-        note_elapsed least loop 1000 /bin/true LD_PRELOAD="$BENCH/libleast.so"
-        note_elapsed peer loop 1000 /bin/true CPUPROFILE=gperftools/out LD_PRELOAD="$GPERFTOOLS"
+        note_starts least env LD_PRELOAD="$BENCH/libleast.so"
+        for profiler in stipple plain gperftools perf empty; do
+            under "$profiler" "$DEFAULT_HZ"
+            note_starts "$profiler" "${prefix[@]}"
+        done
     done
-    row "1,000 runs of /bin/true; unprofiled, $(cell plain s)" "$(cell stipple s)" "$(cell peer s)" \
-        "" "" "$(verdict "$(median stipple) / $(median plain)" '<=' 1.5 'times unprofiled')"
-    row "The same, beside a preload that only makes, maps and removes a file" "$(cell stipple s)" \
-        "" "" "$(cell least s)" "$(verdict "$(median stipple) / $(median least)" '<=' 1.1 times)"
+    row "1,000 runs of /bin/true; with a preload that only makes, maps and removes a file, $(cell least s)" \
+        "$(cell stipple s)" "$(cell gperftools s)" "$(cell perf s)" "$(cell empty s)" \
+        "$(verdict "$(median stipple) / $(median least)" '<=' 1.1 'times that preload')"
+    row "The same; unprofiled, $(cell plain s)" "$(cell stipple s)" "" "" "" \
+        "$(verdict "$(median stipple) / $(median plain)" '<=' 1.5 'times unprofiled')"
 }
 
 bench_short_processes() {
     for _ in $(repeats); do
         rm -rf profile
-        loop 600 "$BENCH/brief" STIPPLE_OUT=profile LD_PRELOAD="$LIBRARY"
+        loop 600 "$BENCH/brief" env STIPPLE_OUT=profile LD_PRELOAD="$LIBRARY"
         note counted "$(reported '[.rows[] | select(.name == "main") | .total_seconds] | max' \
             profile/brief.*.stipple)"
         note disk "$(du -sk profile | cut -f 1) / 600"

@@ -22,6 +22,12 @@ growth_rows() {
     done
 }
 
+# record_ranks COUNT: that many brief processes, on all cores, into the folder ./COUNT.
+record_ranks() {
+    seq 0 $(($1 - 1)) | xargs -P "$(nproc)" -I {} \
+        env PMI_RANK={} STIPPLE_OUT="$1" LD_PRELOAD="$LIBRARY" "$BENCH/brief"
+}
+
 bench_report_on_a_build() {
     env -u MAKEFLAGS "$STIPPLE" run -q -o profile -- make -s -j2 -C "$ROOT" BUILD="$PWD/build"
     for _ in $(repeats); do note_elapsed report stipple report profile; done
@@ -43,7 +49,7 @@ bench_ten_times_the_processes() {
 
 # Each recording is a rank's. Few files may be open at a time.
 bench_merging_a_job() {
-    for rank in {0..9999}; do PMI_RANK=$rank STIPPLE_OUT=10000 profile "$BENCH/brief"; done
+    record_ranks 10000
     rm -f 10000/*.csv
     mkdir 1000
     local recordings=(10000/*.stipple) way unit
@@ -65,13 +71,24 @@ bench_merging_a_job() {
     done
 }
 
+# note_size KEY FILE SAMPLES
+note_size() { note "$1" "$(stat -c %s "$2") / $3"; }
+
 bench_pack_size() {
+    local unit='bytes a sample'
     for _ in $(repeats); do
         rm -rf profile
         "$WORKLOADS/cc1plus" "$STIPPLE" run -q -o profile -- >/dev/null
         stipple pack -o packed profile 2>warnings
-        note size "$(stat -c %s packed) / $(reported '.sampled_seconds * .rate' packed)"
+        note_size stipple packed "$(reported '.sampled_seconds * .rate' packed)"
+        under gperftools "$DEFAULT_HZ"
+        "$WORKLOADS/cc1plus" "${prefix[@]}" >/dev/null 2>errors
+        note_size gperftools gperftools.out "$(sed -n 's|^PROFILE: .* = \([0-9]*\)/.*|\1|p' errors)"
+        under perf "$DEFAULT_HZ"
+        "$WORKLOADS/cc1plus" "${prefix[@]}" >/dev/null
+        note_size perf perf.data "$(perf script -F tid -i perf.data | grep -c '[0-9]')"
     done
-    row "A pack of a cc1plus profile, names included" "$(cell size 'bytes a sample')" "" "" "" \
-        "$(verdict "$(median size)" '<=' 100 bytes)"
+    row "A pack of a cc1plus profile, names included" "$(cell stipple "$unit")" \
+        "$(cell gperftools "$unit"), no names" "$(cell perf "$unit"), no names" "" \
+        "$(verdict "$(median stipple)" '<=' 100 bytes)"
 }
