@@ -44,7 +44,7 @@ cpu_ms() {
 calculate() { awk "BEGIN { print ($1) }"; }
 
 # rounded EXPRESSION [DIGITS]: to 3 digits by default, but never with an exponent for large values.
-rounded() { awk -v n="${2:-3}" "BEGIN { x = $1; printf x * x >= (10 ^ n - 1) ^ 2 ? \"%.0f\" : \"%.\" n \"g\", x }"; }
+rounded() { awk -v n="${2:-3}" "BEGIN { x = $1; printf((x * x >= (10 ^ n - 1) ^ 2 ? \"%.0f\" : \"%.\" n \"g\"), x) }"; }
 
 # note KEY EXPRESSION
 note() { calculate "$2" >>"figures.$1"; }
