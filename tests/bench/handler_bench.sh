@@ -24,7 +24,7 @@ bench_handler_time() {
         for _ in $(repeats); do
             note_stipple "$program" auto
             note_stipple "$program" posix
-            run_timed "$program" "$GPERFTOOLS" CPUPROFILE=gperftools.out CPUPROFILE_FREQUENCY=1000
+            run_timed "$program" "$GPERFTOOLS" CPUPROFILE=gperftools.prof CPUPROFILE_FREQUENCY=1000
             note "$program.peer" "$ns / 1000 / $signals"
         done
         for timer in auto posix; do

@@ -24,7 +24,7 @@ under() {
     case $1 in
     plain) prefix=(env "$preload") ;;
     stipple) rm -rf profile && prefix=(env STIPPLE_OUT=profile STIPPLE_HZ="$2" "$preload$LIBRARY") ;;
-    gperftools) prefix=(env CPUPROFILE=gperftools.out CPUPROFILE_FREQUENCY="$2" "$preload$GPERFTOOLS") ;;
+    gperftools) prefix=(env CPUPROFILE=gperftools.prof CPUPROFILE_FREQUENCY="$2" "$preload$GPERFTOOLS") ;;
     empty) prefix=(env EMPTY_HZ="$2" "$preload$BENCH/libempty.so") ;;
     perf)
         rm -f perf.data

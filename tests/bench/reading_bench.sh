@@ -83,7 +83,7 @@ bench_pack_size() {
         note_size stipple packed "$(reported '.sampled_seconds * .rate' packed)"
         under gperftools "$DEFAULT_HZ"
         "$WORKLOADS/cc1plus" "${prefix[@]}" >/dev/null 2>errors
-        note_size gperftools gperftools.out "$(sed -n 's|^PROFILE: .* = \([0-9]*\)/.*|\1|p' errors)"
+        note_size gperftools gperftools.prof "$(sed -n 's|^PROFILE: .* = \([0-9]*\)/.*|\1|p' errors)"
         under perf "$DEFAULT_HZ"
         "$WORKLOADS/cc1plus" "${prefix[@]}" >/dev/null
         note_size perf perf.data "$(perf script -F tid -i perf.data | grep -c '[0-9]')"
