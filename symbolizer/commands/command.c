@@ -47,6 +47,47 @@ static void explain(GOptionContext *options, const GError *cause, GError **error
                 cause->message + 1, suggestion);
 }
 
+/* Whether `help` lists the option, which is "-n" or "--limit", with a value. */
+static bool takes_value(const char *help, const char *option)
+{
+    g_autofree char *name = g_regex_escape_string(option, -1);
+    g_autofree char *pattern = g_strdup_printf("^  (-., )?%s(, --[a-z-]+)?=", name);
+    return g_regex_match_simple(pattern, help, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+/* Not for -output, which lacks a dash rather than a space. */
+static bool has_attached_value(const char *help, const char *word)
+{
+    if (word[0] != '-' || !g_ascii_isalpha(word[1]) || !word[2])
+        return false;
+    g_autofree char *as_long = g_strdup_printf(" -%.*s", (int)strcspn(word, "="), word);
+    return takes_value(help, (char[]){'-', word[1], 0}) &&
+           (word[2] == '=' || !strstr(help, as_long));
+}
+
+/* Returns a copy of `argv` in which -n5 and -n=5 are -n 5, the only form that GOption knows. */
+static char **detach_values(GOptionContext *options, char **argv)
+{
+    g_autofree char *help = g_option_context_get_help(options, FALSE, NULL);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, *argv++);
+    for (; *argv && strcmp(*argv, "--") != 0; argv++) {
+        const char *word = *argv;
+        if (word[0] != '-' && g_option_context_get_strict_posix(options))
+            break;
+        if (has_attached_value(help, word)) {
+            g_strv_builder_add(builder, (char[]){'-', word[1], 0});
+            g_strv_builder_add(builder, word + 2 + (word[2] == '='));
+            continue;
+        }
+        g_strv_builder_add(builder, word);
+        if (word[0] == '-' && argv[1] && g_str_is_ascii(word) && takes_value(help, word))
+            g_strv_builder_add(builder, *++argv);
+    }
+    g_strv_builder_addv(builder, (const char **)argv);
+    return g_strv_builder_end(builder);
+}
+
 char **command_parse(GOptionContext *options, char **argv, GError **error)
 {
     char **operands = NULL;
@@ -55,7 +96,7 @@ char **command_parse(GOptionContext *options, char **argv, GError **error)
         {0},
     };
     g_option_context_add_main_entries(options, rest, NULL);
-    g_auto(GStrv) arguments = g_strdupv(argv);
+    g_auto(GStrv) arguments = detach_values(options, argv);
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(options, &arguments, &cause)) {
         explain(options, cause, error);

@@ -45,7 +45,7 @@ static bool parse(struct input *input, GOptionContext *options, char **argv, GEr
 {
     const GOptionEntry shared[] = {
         {"binary", 0, 0, G_OPTION_ARG_FILENAME, &input->binary,
-         "The file that CSV histograms are of", "ELF"},
+         "The file that addresses or CSV histograms are of", "ELF"},
         {"sysroot", 0, 0, G_OPTION_ARG_FILENAME, &input->search.sysroot,
          "Look for the profile's files under DIR", "DIR"},
         {"search", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &input->search.folders,

@@ -29,9 +29,9 @@ static bool set_paused(const struct command *command, char **argv, GError **erro
     g_auto(GStrv) paths = command_parse(options, argv, error);
     if (!paths)
         return false;
-    g_autofree char *newest = *paths ? NULL : folders_find_newest();
+    g_autofree char *newest = *paths ? NULL : folders_find_newest_recorded();
     if (!*paths && !newest)
-        return FAIL(error, "there is no profile in this directory; name a running program's");
+        return FAIL(error, "there is no recording in this directory; name a running program's");
     for (char **path = *paths ? paths : (char *[]){newest, NULL}; *path; path++) {
         if (!control_set_paused(*path, command == &pause_command, error))
             return false;

@@ -53,7 +53,7 @@ static bool visit_all(const char *path, visitor *visit, void *data, GError **err
         return FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
         g_ptr_array_add(files, g_strdup(path));
-    else if (!folders_list(path, files, error))
+    else if (!folders_list(path, files, NULL, error))
         return false;
     guint found = 0;
     for (guint i = 0; i < files->len; i++)

@@ -82,12 +82,24 @@ static const struct function *either_of(struct profile *profile, const GPtrArray
     return profile_function(profile, &either);
 }
 
+/* What the toolchain puts just before a program's own code. It is seldom the hot part. */
+static bool is_boilerplate(const char *name)
+{
+    return g_str_has_suffix(name, "@plt") ||
+           g_strv_contains((const char *[]){"_init", "_start", "deregister_tm_clones",
+                                            "register_tm_clones", "__do_global_dtors_aux",
+                                            "frame_dummy", NULL},
+                           name);
+}
+
 /* Addresses that all begin functions owe their alignment to the compiler, as likely as not. */
 static bool may_be_exact(const struct buckets *buckets)
 {
     for (guint i = 0; i < buckets->locations->len; i++) {
         const struct location *bucket = buckets->locations->pdata[i];
-        if (bucket->address != bucket->symbol_start || !bucket->frames[0].function->symbol)
+        const struct function *function = bucket->frames[0].function;
+        if (bucket->address != bucket->symbol_start || !function->symbol ||
+            is_boilerplate(function->name))
             return false;
     }
     return buckets->size <= FUNCTION_ALIGNMENT_MAX;

@@ -1,5 +1,6 @@
 #include "read/folders.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -34,24 +35,30 @@ static GPtrArray *entries_of(const char *folder, GError **error)
     return paths;
 }
 
-static bool list(const char *folder, bool follows_links, GPtrArray *files, GError **error)
+static bool list(const char *folder, bool follows_links, GPtrArray *files, GPtrArray *closed,
+                 GError **error)
 {
+    if (access(folder, R_OK | X_OK) != 0)
+        return FAIL(error, "cannot open %s: %s", folder, g_strerror(errno));
     g_autoptr(GPtrArray) paths = entries_of(folder, error);
     for (guint i = 0; paths && i < paths->len; i++) {
         const char *path = paths->pdata[i];
+        g_autoptr(GError) cause = NULL;
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             g_ptr_array_add(files, g_strdup(path));
         else if (g_file_test(path, G_FILE_TEST_IS_DIR) && !g_str_has_suffix(path, "/lost+found") &&
                  (follows_links || !g_file_test(path, G_FILE_TEST_IS_SYMLINK)) &&
-                 !list(path, false, files, error))
-            return false;
+                 !list(path, false, files, closed, &cause) && !closed)
+            return FAIL(error, "%s", cause->message);
+        if (cause)
+            g_ptr_array_add(closed, g_strdup(cause->message));
     }
     return paths != NULL;
 }
 
-bool folders_list(const char *folder, GPtrArray *files, GError **error)
+bool folders_list(const char *folder, GPtrArray *files, GPtrArray *closed, GError **error)
 {
-    return list(folder, true, files, error);
+    return list(folder, true, files, closed, error);
 }
 
 static bool is_of_kind(const char *path, bool (*recognize)(const char *head, size_t size))
@@ -69,6 +76,13 @@ bool folders_is_run_file(const char *path)
 {
     return g_str_has_prefix(basename(path), "run.") &&
            (g_str_has_suffix(path, ".summary") || g_str_has_suffix(path, "." WAITS_EXTENSION));
+}
+
+bool folders_is_emptied(const char *path)
+{
+    struct stat status;
+    return (g_str_has_suffix(path, ".pack") || g_str_has_suffix(path, ".capture")) &&
+           stat(path, &status) == 0 && status.st_size < MAGIC_ROOM;
 }
 
 void folders_list_recordings(const char *folder, GPtrArray *files)
@@ -102,6 +116,7 @@ static bool is_later(struct timespec a, struct timespec b)
 struct newest {
     char *path;
     struct timespec time;
+    bool needs_recording;
 };
 
 static void look_for_newer(struct newest *newest, const char *folder)
@@ -116,7 +131,8 @@ static void look_for_newer(struct newest *newest, const char *folder)
         if (status.st_size >= (off_t)sizeof(struct rec_header) &&
             is_of_kind(path, recording_recognize))
             path = folder;
-        else if (!is_of_kind(path, packs_recognize) && !is_of_kind(path, capture_recognize))
+        else if (newest->needs_recording ||
+                 (!is_of_kind(path, packs_recognize) && !is_of_kind(path, capture_recognize)))
             continue;
         g_free(newest->path);
         newest->path = g_strdup(g_str_has_prefix(path, "./") ? path + strlen("./") : path);
@@ -124,12 +140,22 @@ static void look_for_newer(struct newest *newest, const char *folder)
     }
 }
 
-char *folders_find_newest(void)
+static char *find_newest(bool needs_recording)
 {
-    struct newest newest = {0};
+    struct newest newest = {.needs_recording = needs_recording};
     look_for_newer(&newest, ".");
     g_autoptr(GPtrArray) entries = entries_of(".", NULL);
     for (guint i = 0; entries && i < entries->len; i++)
         look_for_newer(&newest, entries->pdata[i]);
     return newest.path;
+}
+
+char *folders_find_newest(void)
+{
+    return find_newest(false);
+}
+
+char *folders_find_newest_recorded(void)
+{
+    return find_newest(true);
 }

@@ -12,12 +12,16 @@
 #define NAMES_EXTENSION "names"
 
 /* Adds the paths of the regular files in and under `folder`, in order. A link to a folder is
- * followed only in `folder` itself. */
-bool folders_list(const char *folder, GPtrArray *files, GError **error);
+ * followed only in `folder` itself. A subfolder that cannot be opened adds its message to `closed`,
+ * or is an error if that is NULL. */
+bool folders_list(const char *folder, GPtrArray *files, GPtrArray *closed, GError **error);
 
 /* Returns the new path of the newest pack, or of the folder with the newest recording, in the
  * working directory or a folder directly in it. Returns NULL if there is none. */
 char *folders_find_newest(void);
+
+/* The same, but passes over packs and captures, which no program is writing samples to. */
+char *folders_find_newest_recorded(void);
 
 /* Adds the paths of the files directly in `folder` that are recordings, named so, or waits. */
 void folders_list_recordings(const char *folder, GPtrArray *files);
@@ -27,5 +31,9 @@ void folders_list_names(const char *folder, GPtrArray *files);
 
 /* Whether it is named as the summary or the waits that `stipple run` writes. */
 bool folders_is_run_file(const char *path);
+
+/* Whether a file of no known kind is named as a pack or a capture, and has next to nothing in it.
+ * A larger one is another tool's, such as git's. */
+bool folders_is_emptied(const char *path);
 
 #endif

@@ -54,8 +54,13 @@ static bool survey_path(struct reader *reader, const char *path, GError **error)
     g_autoptr(GPtrArray) contents = NULL;
     if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
         contents = g_ptr_array_new_with_free_func(g_free);
-        if (!folders_list(path, contents, error))
+        g_autoptr(GPtrArray) closed = g_ptr_array_new_with_free_func(g_free);
+        if (!folders_list(path, contents, closed, error))
             return false;
+        if (closed->len > 0 && contents->len == 0)
+            return FAIL(error, "%s", (const char *)closed->pdata[0]);
+        for (guint i = 0; i < closed->len; i++)
+            ledger_enroll(&reader->files.reading.ledger, ROLL_SKIPPED, closed->pdata[i], 1);
     }
     survey(reader, path, g_steal_pointer(&contents));
     return true;
@@ -91,6 +96,13 @@ static void leave_out(struct reader *reader, const char *path, const GError *cau
     ledger_enroll(&reader->files.reading.ledger, ROLL_SKIPPED, cause->message, 1);
 }
 
+/* Unlike a file that is left out, it may be replaced, as it has nothing to lose. */
+static void note_emptied(struct reader *reader, const char *path)
+{
+    g_autofree char *message = g_strdup_printf(NO_HEADER, path);
+    ledger_enroll(&reader->files.reading.ledger, ROLL_SKIPPED, message, 1);
+}
+
 /* A recording gets its header a moment after its name. */
 static enum outcome read_patiently(struct reader *reader, const char *path, GError **error)
 {
@@ -124,6 +136,8 @@ static bool read_recordings(struct reader *reader, const GPtrArray *paths, GErro
                        path);
         if (outcome == OUTCOME_UNKNOWN && folders_is_run_file(path))
             (void)FAIL(&cause, NO_HEADER, path);
+        if (outcome == OUTCOME_UNKNOWN && folders_is_emptied(path))
+            note_emptied(reader, path);
         if (cause)
             leave_out(reader, path, cause);
         if (!first)

@@ -35,8 +35,8 @@ void stripped_note_add(struct profile *profile)
         100 * (double)unnamed / (double)profile_measure(profile, profile_total(profile));
     if (percent >= noticeable_percent)
         account_note(&profile->account,
-                     "%.0f%% is in functions without symbols, %s %s. To name them, install the "
-                     "debug symbols (Debian: PACKAGE-dbgsym), set DEBUGINFOD_URLS, or build "
-                     "without stripping.",
+                     "%.0f%% is in functions without symbols, %s %s. To name them, build without "
+                     "stripping, install the debug package (on Debian, its name ends in -dbgsym), "
+                     "or set DEBUGINFOD_URLS.",
                      percent, count > 1 ? "above all in" : "in", worst->name);
 }

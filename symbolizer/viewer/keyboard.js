@@ -21,12 +21,17 @@ const KEY_HELP = {
   ],
   Timeline: [
     ["↑ ↓ ← →", "Move through the threads, fold and unfold them"],
-    ["Enter", "Show only these threads"],
-    ["← →", "On a handle, move that end of the chosen time"],
+    ["Enter", "Show only these threads; with Shift, add them or take them away"],
+    ["← → PgUp PgDn", "On a handle, move that end of the chosen time"],
+    ["Esc", "Show all threads again; on a handle, all the time"],
   ],
   Functions: [
     ["↑ ↓", "Choose a function"],
     ["Enter", "Show its source"],
+  ],
+  Addresses: [
+    ["← ↑ ↓ →", "Move between buckets"],
+    ["Enter", "Choose the bucket's function"],
   ],
 };
 

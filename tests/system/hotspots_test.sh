@@ -101,3 +101,21 @@ test_finds_stipple_in_a_checkout_or_installed() {
     STIPPLE=/missing assert_status 1 bin/stipple-hotspots --binary "$HOSTS/shares" one.csv
     assert_matches 'not a program' stderr
 }
+
+# assert_bucket_is NAME: the name of the 64 bytes at 0x10040 in ./app.
+assert_bucket_is() {
+    printf 'Address,Count\n0x10040,94\n' >app.csv
+    assert_status 0 stipple report --binary app app.csv
+    assert_matches "94 +$1 " stdout
+}
+
+test_a_bucket_is_not_named_after_the_toolchains_code_alone() {
+    local link=(cc -shared -nostdlib -fcf-protection=none app.c -o app) plt_header=16
+    echo 'void frame_dummy(void) {} void hot(void) {}' >app.c
+    "${link[@]}" -Wl,--section-start=.text=0x10040
+    assert_bucket_is 'frame_dummy or hot'
+    [[ $HOSTTYPE != aarch64 ]] || plt_header=32
+    echo 'void work(void); void hot(void) { work(); }' >app.c
+    "${link[@]}" "-Wl,--section-start=.plt=$(printf %#x $((0x10040 - plt_header)))"
+    assert_bucket_is 'work@plt or hot'
+}

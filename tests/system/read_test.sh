@@ -103,6 +103,50 @@ test_one_bad_recording_does_not_cost_the_others() {
     assert_matches 'version 9.*starting.1.stipple has no header' notes
 }
 
+test_an_emptied_pack_in_a_folder_is_named() {
+    profile "$HOSTS/shares" deep 1
+    touch profile/node.pack profile/other
+    head -c 100 /dev/zero >profile/of-git.pack
+    reported '.notes[]' profile >notes
+    assert_matches 'profile/node.pack is cut short' notes
+    assert_lacks 'profile/other|of-git' notes
+    assert_status 0 stipple pack -o profile/node.pack profile
+}
+
+# In a user namespace, not even root may pass over a folder's mode.
+test_a_subfolder_that_cannot_be_opened_is_named_and_costs_no_other() {
+    profile "$HOSTS/shares" deep 1
+    mkdir -p profile/closed profile/listed only/closed
+    chmod 000 profile/closed only/closed
+    chmod 444 profile/listed
+    assert_status 0 unshare -U "$BUILD/stipple" report profile
+    assert_matches 'cannot open profile/closed.*cannot open profile/listed' stdout
+    assert_matches '%.* leaf\b' stdout
+    assert_status 1 unshare -U "$BUILD/stipple" report only
+    assert_matches 'cannot open only/closed: Permission denied' stderr
+    chmod 755 profile/closed profile/listed only/closed
+}
+
+test_pause_passes_over_a_newer_pack() {
+    profile "$HOSTS/shares" deep 1
+    stipple pack -o newer.pack profile
+    assert_status 1 stipple pause
+    assert_matches ' profile' stderr
+    assert_lacks 'newer.pack|no recording' stderr
+}
+
+test_a_short_option_may_touch_its_value() {
+    assert_status 0 stipple run -q -oprofile echo -oother -n0
+    assert_equal "$(cat stdout)" '-oother -n0'
+    stipple run -q -o -ofolder true
+    [[ -d profile && -d ./-ofolder ]]
+    stipple run -q -o profile "$HOSTS/shares" deep 1
+    assert_equal "$(stipple report -n0 profile)" "$(stipple report -n 0 profile)"
+    assert_equal "$(reported '.rows | length' profile -n2)" 2
+    assert_equal "$(reported '.rows | length' -n=1 profile)" 1
+    assert_status 2 stipple html -output page.html profile
+}
+
 test_histograms_need_their_binary() {
     write_histogram a.csv
     assert_status 2 stipple report a.csv
