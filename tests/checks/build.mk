@@ -6,7 +6,8 @@ LINT_C = $(filter %.c %.h %.cc %.cpp,$(LINT_FILES))
 LINT_SHELL = $(sort $(filter %.sh,$(LINT_FILES)) \
 	$(shell awk '/^.!.*[ \/](ba)?sh$$/ { print FILENAME } { nextfile }' $(LINT_FILES)))
 LINT_JS = $(filter %.js %.mjs,$(LINT_FILES))
-LINT_PARTS := lint-format lint-shell lint-layers lint-js lint-tidy $(if $(FILES),,lint-build)
+LINT_PAGES = $(filter %.md,$(or $(FILES),README.md $(wildcard docs/*.md docs/*/*.md)))
+LINT_PARTS := lint-format lint-shell lint-layers lint-links lint-js lint-tidy $(if $(FILES),,lint-build)
 # The analyzer does not see g_autofree, and would call each use a leak: hide GLib's allocator from it.
 LINT_UNTRACKED := $(foreach name,g_malloc g_malloc0 g_malloc_n g_malloc0_n,-D$(name)=untracked_$(name))
 LINT_TIDY = xargs -r -P2 -I{} clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE \
@@ -23,6 +24,9 @@ lint-shell:
 
 lint-layers:
 	@tests/checks/layers $(LINT_C)
+
+lint-links:
+	@tests/checks/links $(LINT_PAGES)
 
 lint-js:
 	@echo $(LINT_JS) | xargs -r tests/node_modules/.bin/eslint --config tests/checks/eslint.config.mjs

@@ -124,6 +124,8 @@ test_quickstart_profiles_a_command_where_it_is_called() {
     assert_equal "$(grep -c 'sampled of' stdout)" 1
     assert_matches "^make -C $ROOT " calls
     assert_matches '%.* leaf\b' stdout
+    assert_matches 'stipple report --tree stipple\.my' stderr
+    assert_matches 'stipple html stipple\.my' stderr
     assert_share 80 ';leaf$' 100 stipple.my*
 }
 
@@ -169,6 +171,19 @@ test_layers_check_tells_right_from_wrong() {
     assert_layers 0 symbolizer/read/a.c '"preload/format.h"'
     assert_layers 1 symbolizer/read/a.c '"preload/store/ring.h"'
     assert_layers 1 symbolizer/unheard_of/a.c '<stdio.h>'
+}
+
+test_links_check_tells_right_from_wrong() {
+    mkdir docs
+    printf '%s\n' '## The stipple.h API' '```' '# comment' '[code](nowhere)' '```' >docs/a.md
+    echo '[a](a.md#the-stippleh-api) [up](../docs/) [web](https://example.org)' >docs/good.md
+    assert_status 0 "$ROOT/tests/checks/links" docs/*.md
+    local link
+    for link in b.md a.md#comment '#the-stippleh-api'; do
+        echo "[good](a.md) and [bad]($link)" >docs/bad.md
+        assert_status 1 "$ROOT/tests/checks/links" docs/bad.md docs/good.md
+        assert_matches "^docs/bad.md: $link: no such" stderr
+    done
 }
 
 test_library_needs_libc_alone() {
