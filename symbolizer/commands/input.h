@@ -4,7 +4,7 @@
 #define STIPPLE_INPUT_H
 
 #include "commands/command.h"
-#include "model/filter.h"
+#include "filter/filter.h"
 #include "symbols/search.h"
 
 #define INPUT_HELP                                                                   \

@@ -1,5 +1,6 @@
 #include "commands/input.h"
 #include "commands/limit.h"
+#include "filter/duration.h"
 #include "model/choice.h"
 #include "model/error.h"
 #include "preload/host/settings.h"

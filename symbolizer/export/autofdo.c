@@ -63,7 +63,7 @@ static uint32_t number_of(struct writer *writer, const char *name)
     return GPOINTER_TO_UINT(number);
 }
 
-static bool is_promotable(const struct target *target)
+static bool is_promotable(const struct call_target *target)
 {
     return target->is_indirect && target->count;
 }
@@ -72,12 +72,12 @@ static void put_position(struct writer *writer, const struct position *position)
 {
     GByteArray *bytes = writer->functions;
     uint32_t target_count = 0;
-    FOR_EACH_SITE (target, target, position->targets)
+    FOR_EACH_SITE (call_target, target, position->targets)
         target_count += is_promotable(target);
     put_word(bytes, position->site.offset << 16);
     put_word(bytes, target_count);
     put_count(bytes, position->count);
-    FOR_EACH_SITE (target, target, position->targets)
+    FOR_EACH_SITE (call_target, target, position->targets)
         if (is_promotable(target)) {
             put_word(bytes, INDIRECT_CALL_HISTOGRAM);
             put_count(bytes, number_of(writer, target->site.name));

@@ -79,9 +79,9 @@ static struct position *position_at(struct instance *instance, struct site site)
     return position;
 }
 
-static void add_to_target(struct position *position, const struct target *call)
+static void add_to_target(struct position *position, const struct call_target *call)
 {
-    struct target *target = record_at(position->targets, call->site, sizeof *target);
+    struct call_target *target = record_at(position->targets, call->site, sizeof *target);
     target->count += call->count;
     target->is_indirect |= call->is_indirect;
 }
@@ -110,7 +110,7 @@ static const char *name_at(const struct builder *builder, const struct location 
 }
 
 static void add_target(const struct builder *builder, struct position *position,
-                       const struct location *callee, struct target call)
+                       const struct location *callee, struct call_target call)
 {
     if (callee->module != builder->options->module || !is_declared(outermost(callee)))
         return;
@@ -120,11 +120,11 @@ static void add_target(const struct builder *builder, struct position *position,
 
 /* Only stacks show where an indirect call went, so its count is split as its time was. */
 static void add_targets(const struct builder *builder, struct position *position,
-                        const struct run *run)
+                        const struct instruction_run *run)
 {
     const struct location *callee = run->direct_callee;
     if (callee && run->count && outermost(callee) != outermost(run->location))
-        add_target(builder, position, callee, (struct target){.count = run->count});
+        add_target(builder, position, callee, (struct call_target){.count = run->count});
     else if (run->callees) {
         GHashTableIter iterator;
         void *location, *effort;
@@ -136,13 +136,13 @@ static void add_targets(const struct builder *builder, struct position *position
              g_hash_table_iter_next(&iterator, &location, &effort);) {
             uint64_t count = (uint64_t)((double)run->count * *(double *)effort / total + 0.5);
             add_target(builder, position, location,
-                       (struct target){.count = count, .is_indirect = !callee});
+                       (struct call_target){.count = count, .is_indirect = !callee});
         }
     }
 }
 
 /* Code without a line counts toward the time of its function, but has no position. */
-static void add_run(const struct builder *builder, const struct run *run)
+static void add_run(const struct builder *builder, const struct instruction_run *run)
 {
     const struct location *location = run->location;
     if (!is_declared(outermost(location)))
@@ -181,8 +181,8 @@ struct instance *instances_build(const struct profile *profile,
     g_autoptr(GArray) runs = runs_estimate(profile, options);
     uint64_t time = 0;
     for (guint i = 0; i < runs->len; i++) {
-        add_run(&builder, &g_array_index(runs, struct run, i));
-        time += g_array_index(runs, struct run, i).time;
+        add_run(&builder, &g_array_index(runs, struct instruction_run, i));
+        time += g_array_index(runs, struct instruction_run, i).time;
     }
     if (root->time)
         return g_steal_pointer(&root);
@@ -221,7 +221,7 @@ static void merge(struct instance *into, const struct instance *from)
     FOR_EACH_SITE (position, position, from->positions) {
         struct position *sum = position_at(into, position->site);
         sum->count += position->count;
-        FOR_EACH_SITE (target, target, position->targets)
+        FOR_EACH_SITE (call_target, target, position->targets)
             add_to_target(sum, target);
     }
     FOR_EACH_SITE (instance, inlined, from->inlined)

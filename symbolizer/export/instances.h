@@ -11,7 +11,7 @@ struct site {
     const char *name; /* of an instance or call target; "" for a position */
 };
 
-struct target {
+struct call_target {
     struct site site;
     uint64_t count;
     bool is_indirect;

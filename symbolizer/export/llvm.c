@@ -37,7 +37,7 @@ static void write_body(FILE *out, const struct instance *instance, int depth)
     FOR_EACH_SITE (position, position, instance->positions) {
         write_site(out, &position->site, depth);
         fprintf(out, "%" PRIu64, position->count);
-        FOR_EACH_SITE (target, target, position->targets)
+        FOR_EACH_SITE (call_target, target, position->targets)
             if (target->count)
                 fprintf(out, " %s:%" PRIu64, target->site.name, target->count);
         fputc('\n', out);

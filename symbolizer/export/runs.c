@@ -4,7 +4,7 @@
 
 #include "export/effort.h"
 
-#define RUN(runs, i) (&g_array_index(runs, struct run, i))
+#define RUN(runs, i) (&g_array_index(runs, struct instruction_run, i))
 #define INSTRUCTION(code, i) (&g_array_index((code)->instructions, struct instruction, i))
 
 enum {
@@ -20,7 +20,7 @@ struct estimate {
     GHashTable *strays; /* from any other location to its run's index */
 };
 
-static struct run *run_at(struct estimate *estimate, const struct location *location)
+static struct instruction_run *run_at(struct estimate *estimate, const struct location *location)
 {
     const struct code *code = estimate->code;
     const struct instruction *instruction = code_instruction(code, location->address);
@@ -29,14 +29,14 @@ static struct run *run_at(struct estimate *estimate, const struct location *loca
     void *index = GUINT_TO_POINTER(estimate->runs->len);
     if (!g_hash_table_lookup_extended(estimate->strays, location, NULL, &index)) {
         g_hash_table_insert(estimate->strays, (void *)location, index);
-        struct run run = {.location = location};
+        struct instruction_run run = {.location = location};
         index = GUINT_TO_POINTER(estimate->runs->len);
         g_array_append_val(estimate->runs, run);
     }
     return RUN(estimate->runs, GPOINTER_TO_UINT(index));
 }
 
-static void add_callee(struct run *run, const struct location *callee, double effort)
+static void add_callee(struct instruction_run *run, const struct location *callee, double effort)
 {
     if (!run->callees)
         run->callees = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -89,7 +89,7 @@ static void spread(const struct estimate *estimate, guint first, guint end)
     uint64_t time = 0, length = 0;
     bool has_run = false;
     for (guint i = first; i < end; i++) {
-        const struct run *run = RUN(estimate->runs, i);
+        const struct instruction_run *run = RUN(estimate->runs, i);
         time += run->time;
         has_run |= run->time || run->callees;
         length += INSTRUCTION(estimate->code, i)->flow != FLOW_PADDING;
@@ -102,7 +102,7 @@ static void spread(const struct estimate *estimate, guint first, guint end)
 
 static void clear_run(void *run)
 {
-    g_clear_pointer(&((struct run *)run)->callees, g_hash_table_unref);
+    g_clear_pointer(&((struct instruction_run *)run)->callees, g_hash_table_unref);
 }
 
 GArray *runs_estimate(const struct profile *profile, const struct export_options *options)
@@ -110,13 +110,13 @@ GArray *runs_estimate(const struct profile *profile, const struct export_options
     const struct code *code = options->code;
     guint known = code->instructions->len;
     g_autoptr(GHashTable) strays = g_hash_table_new(NULL, NULL);
-    GArray *runs = g_array_sized_new(FALSE, FALSE, sizeof(struct run), known);
+    GArray *runs = g_array_sized_new(FALSE, FALSE, sizeof(struct instruction_run), known);
     g_array_set_clear_func(runs, clear_run);
     for (guint i = 0; i < known; i++) {
         const struct instruction *instruction = INSTRUCTION(code, i);
-        struct run run = {.location = instruction->location,
-                          .is_entry = instruction->part != NULL,
-                          .direct_callee = instruction->target};
+        struct instruction_run run = {.location = instruction->location,
+                                      .is_entry = instruction->part != NULL,
+                                      .direct_callee = instruction->target};
         g_array_append_val(runs, run);
     }
     struct estimate estimate = {code, runs, strays};

@@ -5,7 +5,7 @@
 #include "export/formats.h"
 
 /* An instruction. Its figures are in thousandths of a sampling period. */
-struct run {
+struct instruction_run {
     const struct location *location;
     uint64_t time;  /* its own */
     uint64_t count; /* in proportion to how often it ran */

@@ -20,7 +20,7 @@
 
 /* A recording that some process still writes. */
 struct live {
-    const struct input *input;
+    const struct input_file *input;
     const struct rec_header *header;
 };
 
@@ -28,8 +28,8 @@ typedef bool visitor(const struct live *live, void *data, GError **error);
 
 static bool visit_file(const char *path, visitor *visit, void *data, guint *found, GError **error)
 {
-    struct input input = {.path = path,
-                          .fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+    struct input_file input = {.path = path,
+                               .fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
     if (input.fd < 0)
         return errno == ENOENT || FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
     struct rec_header header;
@@ -68,7 +68,6 @@ static bool visit_all(const char *path, visitor *visit, void *data, GError **err
 
 struct census {
     struct control_state state;
-    GHashTable *paused; /* PIDs */
     guint paused_count;
 };
 
@@ -83,11 +82,8 @@ static void count_process(struct census *census, const struct rec_header *header
     state->is_too_late |= header->stop_ns && now_ns >= header->stop_ns;
     state->self_paused_processes += process->request == REC_REQUEST_PAUSE;
     if (rec_is_paused(header, header->request, process->request) ||
-        !rec_is_scheduled(header, now_ns)) {
+        !rec_is_scheduled(header, now_ns))
         census->paused_count++;
-        if (census->paused)
-            g_hash_table_add(census->paused, GINT_TO_POINTER(process->pid));
-    }
 }
 
 static bool count_processes(const struct live *live, void *census, GError **error)
@@ -113,13 +109,6 @@ bool control_get(const char *path, struct control_state *state, GError **error)
     *state = census.state;
     state->is_paused = census.paused_count > 0 && census.paused_count == state->running_processes;
     return is_good;
-}
-
-GHashTable *control_find_paused(const char *path)
-{
-    struct census census = {.paused = g_hash_table_new(NULL, NULL)};
-    visit_all(path, count_processes, &census, NULL);
-    return census.paused;
 }
 
 struct order {

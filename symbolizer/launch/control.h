@@ -20,8 +20,4 @@ bool control_get(const char *path, struct control_state *state, GError **error);
 /* Holds for the whole tree, and for the processes that it starts later. */
 bool control_set_paused(const char *path, bool is_paused, GError **error);
 
-/* The PIDs, as GINT_TO_POINTER, of the running processes that are not sampled at present, for
- * whatever reason. It reads every recording's header, so ask a few times a second at most. */
-GHashTable *control_find_paused(const char *path);
-
 #endif

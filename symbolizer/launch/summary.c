@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "launch/escape.h"
+#include "launch/escapee.h"
 #include "launch/folder.h"
 
 #define NS_PER_US 1000u
@@ -45,7 +45,7 @@ static rec_offset append_escape(GString *file, const char *path, enum rec_escape
 static rec_offset append_escapes(GString *file, const char *program, const GPtrArray *erased)
 {
     enum rec_escape_reason reason;
-    g_autofree char *path = escape_find(program, &reason);
+    g_autofree char *path = escapee_find(program, &reason);
     rec_offset list = path ? append_escape(file, path, reason, 0) : 0;
     for (guint i = 0; i < erased->len; i++)
         list = append_escape(file, erased->pdata[i], REC_ESCAPE_ERASED, list);

@@ -175,11 +175,6 @@ GPtrArray *rows_selected(const struct profile *profile, const struct key *key, b
     return rows;
 }
 
-GPtrArray *rows_by(const struct profile *profile, const struct key *key, bool full_names)
-{
-    return rows_selected(profile, key, full_names, (struct selection){0});
-}
-
 static bool calls_one_of(const struct place *place, const void *functions)
 {
     return g_hash_table_contains((GHashTable *)functions, place->callee->function);

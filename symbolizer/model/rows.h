@@ -22,9 +22,6 @@ struct row {
     const struct sample *last_counted;
 };
 
-/* Returns the rows of a named profile, hottest first. The array owns them. */
-GPtrArray *rows_by(const struct profile *profile, const struct key *key, bool full_names);
-
 /* A part of a profile's frames. */
 struct selection {
     bool (*admits)(const struct place *place, const void *data); /* NULL for all */
@@ -33,7 +30,8 @@ struct selection {
     guint ranks;      /* if not 0, rows tell their spread over this many */
 };
 
-/* The same for some frames only. Calls are ordered by total. */
+/* Returns the rows of a named profile's selected frames, hottest first; calls are ordered by total.
+ * The array owns them. */
 GPtrArray *rows_selected(const struct profile *profile, const struct key *key, bool full_names,
                          struct selection selection);
 

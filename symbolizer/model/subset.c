@@ -1,10 +1,5 @@
 #include "model/subset.h"
 
-bool period_holds(struct period period, const struct moment *moment)
-{
-    return period.from_ns <= moment->time_ns && moment->time_ns < period.to_ns;
-}
-
 /* These records keep their indexes. */
 static void copy_owners(struct profile *part, const struct profile *whole)
 {

@@ -1,9 +1,9 @@
 /* Turns the model into the tables of viewer/types.d.ts. */
 #include <math.h>
 
-#include "model/compare.h"
-#include "model/filter.h"
-#include "model/tallies.h"
+#include "compare/compare.h"
+#include "compare/tallies.h"
+#include "model/period.h"
 #include "page/columns.h"
 #include "page/excerpts.h"
 #include "views/heading.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "model/filter.h"
+#include "model/period.h"
 #include "views/heading.h"
 #include "views/sources.h"
 

@@ -10,7 +10,7 @@
 #include "read/series.h"
 
 struct walk {
-    const struct input *input;
+    const struct input_file *input;
     uint64_t offset;
     bool has_ending;  /* the last update or a goodbye has come, and nothing is cut */
     bool has_stopped; /* at something that is no packet */
@@ -27,12 +27,12 @@ bool capture_recognize(const char *head, size_t size)
 /* Gives as much of the next packet's payload as the file has; the caller frees it. */
 static bool next_packet(struct walk *walk, struct packet *packet)
 {
-    const struct input *input = walk->input;
+    const struct input_file *input = walk->input;
     if (walk->has_stopped || walk->offset >= input->size)
         return false;
     char header[PACKET_HEADER_SIZE];
-    gssize size = input_read(input, header, MIN(sizeof header, input->size - walk->offset),
-                             walk->offset, &walk->error);
+    gssize size = input_file_read(input, header, MIN(sizeof header, input->size - walk->offset),
+                                  walk->offset, &walk->error);
     enum packet_state state =
         size < 0 ? PACKET_REFUSED
                  : packet_parse(header, (size_t)size, input->path, packet, &walk->error);
@@ -49,7 +49,7 @@ static bool next_packet(struct walk *walk, struct packet *packet)
         return false;
     }
     char *payload = g_malloc(wanted);
-    size = input_read(input, payload, wanted, walk->offset, &walk->error);
+    size = input_file_read(input, payload, wanted, walk->offset, &walk->error);
     walk->offset += packet->size;
     walk->has_stopped = size < packet->size;
     *packet = (struct packet){packet->type, (uint32_t)MAX(size, 0), payload};
@@ -73,7 +73,7 @@ static GBytes *next_pack(struct walk *walk)
     return NULL;
 }
 
-void capture_survey(struct reading *reading, const struct input *input)
+void capture_survey(struct reading *reading, const struct input_file *input)
 {
     GArray *sources = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
@@ -109,7 +109,7 @@ static bool add_packs(struct reading *reading, struct walk *walk)
     return has_read;
 }
 
-bool capture_read(struct reading *reading, const struct input *input, GError **error)
+bool capture_read(struct reading *reading, const struct input_file *input, GError **error)
 {
     enum verdict verdict = overlap_verdict(&reading->overlap, input->identity);
     if (verdict != VERDICT_COUNTS)

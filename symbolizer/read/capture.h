@@ -7,8 +7,8 @@
 bool capture_recognize(const char *head, size_t size);
 
 /* Tells `reading->overlap` what the capture holds. */
-void capture_survey(struct reading *reading, const struct input *input);
+void capture_survey(struct reading *reading, const struct input_file *input);
 
-bool capture_read(struct reading *reading, const struct input *input, GError **error);
+bool capture_read(struct reading *reading, const struct input_file *input, GError **error);
 
 #endif

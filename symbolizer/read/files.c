@@ -24,7 +24,7 @@
 static const struct kind {
     int flag;
     bool (*recognize)(const char *head, size_t size);
-    bool (*read)(struct reading *reading, const struct input *input, GError **error);
+    bool (*read)(struct reading *reading, const struct input_file *input, GError **error);
 } kinds[] = {
     {KIND_RECORDING, recording_recognize, recording_read},
     {KIND_PACK, packs_recognize, packs_read},
@@ -35,7 +35,7 @@ static const struct kind {
 };
 
 struct file {
-    struct input input;
+    struct input_file input;
     const struct kind *kind; /* or NULL */
     struct stat status;
     char head[HEAD_SIZE];
@@ -121,14 +121,14 @@ static int open_path(struct files *files, const char *path)
 
 static bool open_file(struct files *files, const char *path, struct file *file, GError **error)
 {
-    struct input *input = &file->input;
+    struct input_file *input = &file->input;
     *file = (struct file){.input = {.path = path, .fd = open_path(files, path)}};
     if (input->fd < 0 || fstat(input->fd, &file->status) != 0)
         return FAIL(error, "cannot open %s: %s", path, g_strerror(errno));
     g_snprintf(input->identity, sizeof input->identity, "%ju:%ju", (uintmax_t)file->status.st_dev,
                (uintmax_t)file->status.st_ino);
     input->size = S_ISREG(file->status.st_mode) ? (uint64_t)file->status.st_size : 0;
-    gssize size = input_read(input, file->head, MIN(input->size, sizeof file->head), 0, error);
+    gssize size = input_file_read(input, file->head, MIN(input->size, sizeof file->head), 0, error);
     if (size >= 0)
         file->kind = kind_of(file->head, (size_t)size);
     return size >= 0;

@@ -95,7 +95,7 @@ static size_t size_of_whole_rows(const char *text, size_t size)
     return is_cut ? (size_t)(end + 1 - text) : size;
 }
 
-bool histogram_read(struct reading *reading, const struct input *input, GError **error)
+bool histogram_read(struct reading *reading, const struct input_file *input, GError **error)
 {
     if (!prepare(reading, input->path, error))
         return false;
@@ -104,7 +104,7 @@ bool histogram_read(struct reading *reading, const struct input *input, GError *
     if (!memory_require(MOST_COPIES * input->size, input->path, error))
         return false;
     g_autofree char *bytes = g_malloc0(input->size + 1);
-    gssize size = input_read(input, bytes, input->size, 0, error);
+    gssize size = input_file_read(input, bytes, input->size, 0, error);
     if (size < 0)
         return false;
     size_t whole = size_of_whole_rows(bytes, (size_t)size);

@@ -4,7 +4,7 @@
 
 #include "read/reading.h"
 
-bool histogram_read(struct reading *reading, const struct input *input, GError **error);
+bool histogram_read(struct reading *reading, const struct input_file *input, GError **error);
 
 /* Whether `path` is named as the library names histograms, and after another file than `binary`. */
 bool histogram_is_of_other_module(const char *path, const char *binary);

@@ -5,14 +5,15 @@
 #include "read/snapshot.h"
 
 /* In the order of positions, so that an entry's mark is read before the rest of it. */
-static void copy(const struct input *input, const struct rec_log *record, uint64_t capacity,
+static void copy(const struct input_file *input, const struct rec_log *record, uint64_t capacity,
                  uint64_t start, char *bytes)
 {
     for (uint64_t done = 0, part; done < record->head - start; done += part) {
         struct rec_log_place place = rec_log_place((start + done) % capacity);
         part = MIN(record->head - start - done, place.left);
         if (record->chunks[place.chunk])
-            input_read(input, bytes + done, part, record->chunks[place.chunk] + place.index, NULL);
+            input_file_read(input, bytes + done, part, record->chunks[place.chunk] + place.index,
+                            NULL);
     }
 }
 
@@ -29,10 +30,10 @@ static void find_entries(struct log *log, uint64_t start, uint64_t at, uint64_t 
     }
 }
 
-struct log log_read(const struct input *input, const struct rec_header *header)
+struct log log_read(const struct input_file *input, const struct rec_header *header)
 {
     struct rec_log record = {0};
-    input_read(input, &record, sizeof record, offsetof(struct rec_header, log), NULL);
+    input_file_read(input, &record, sizeof record, offsetof(struct rec_header, log), NULL);
     record.head -= record.head % REC_ALIGN;
     uint64_t capacity = REC_LOG_CAPACITY(rec_log_chunks(header->capacity));
     uint64_t size = MIN(record.head, capacity), start = record.head - size;

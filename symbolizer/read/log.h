@@ -11,7 +11,7 @@ struct log {
     bool has_gaps;      /* else only the oldest are missing */
 };
 
-struct log log_read(const struct input *input, const struct rec_header *header);
+struct log log_read(const struct input_file *input, const struct rec_header *header);
 void log_clear(struct log *log);
 
 #endif

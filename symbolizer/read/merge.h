@@ -4,8 +4,6 @@
 
 #include "model/subset.h"
 
-#define ALL_TIME ((struct period){0, UINT64_MAX})
-
 struct merge {
     struct profile *into;
     GHashTable *processes; /* by host, PID and start */

@@ -14,7 +14,7 @@ bool packs_recognize_names(const char *head, size_t size)
     return pack_recognize(head, size, PACK_NAMES);
 }
 
-static GBytes *load(const struct input *input, GError **error)
+static GBytes *load(const struct input_file *input, GError **error)
 {
     g_autofree char *bytes = input->size <= PACK_MOST_SIZE ? g_try_malloc(input->size) : NULL;
     if (!bytes) {
@@ -24,11 +24,11 @@ static GBytes *load(const struct input *input, GError **error)
                    input->path);
         return NULL;
     }
-    gssize size = input_read(input, bytes, input->size, 0, error);
+    gssize size = input_file_read(input, bytes, input->size, 0, error);
     return size < 0 ? NULL : g_bytes_new_take(g_steal_pointer(&bytes), (size_t)size);
 }
 
-void packs_survey(struct reading *reading, const struct input *input)
+void packs_survey(struct reading *reading, const struct input_file *input)
 {
     g_autoptr(GBytes) bytes = load(input, NULL);
     GArray *sources = bytes ? pack_sources(bytes) : NULL;
@@ -36,14 +36,14 @@ void packs_survey(struct reading *reading, const struct input *input)
         overlap_add_pack(&reading->overlap, input->identity, sources);
 }
 
-static bool decode(struct profile *profile, const struct input *input, struct pack_intake *intake,
-                   GError **error)
+static bool decode(struct profile *profile, const struct input_file *input,
+                   struct pack_intake *intake, GError **error)
 {
     g_autoptr(GBytes) bytes = load(input, error);
     return bytes && pack_decode(profile, bytes, input->path, intake, error);
 }
 
-bool packs_read_names(struct reading *reading, const struct input *input, GError **error)
+bool packs_read_names(struct reading *reading, const struct input_file *input, GError **error)
 {
     struct pack_intake intake = {.room = MOST_WEIGHT};
     bool is_good = decode(reading->names, input, &intake, error);
@@ -53,7 +53,7 @@ bool packs_read_names(struct reading *reading, const struct input *input, GError
     return is_good;
 }
 
-bool packs_refuse_clash(const struct input *input, GError **error)
+bool packs_refuse_clash(const struct input_file *input, GError **error)
 {
     return FAIL(error,
                 "%s shares some of its recordings with another pack, and they would count "
@@ -61,7 +61,7 @@ bool packs_refuse_clash(const struct input *input, GError **error)
                 input->path);
 }
 
-bool packs_read(struct reading *reading, const struct input *input, GError **error)
+bool packs_read(struct reading *reading, const struct input_file *input, GError **error)
 {
     enum verdict verdict = overlap_verdict(&reading->overlap, input->identity);
     if (verdict == VERDICT_REPEATS)

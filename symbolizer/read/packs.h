@@ -8,15 +8,15 @@ bool packs_recognize(const char *head, size_t size);
 bool packs_recognize_names(const char *head, size_t size);
 
 /* Tells `reading->overlap` what the pack holds. */
-void packs_survey(struct reading *reading, const struct input *input);
+void packs_survey(struct reading *reading, const struct input_file *input);
 
-bool packs_read(struct reading *reading, const struct input *input, GError **error);
+bool packs_read(struct reading *reading, const struct input_file *input, GError **error);
 
 /* The error for VERDICT_CLASHES. */
-bool packs_refuse_clash(const struct input *input, GError **error);
+bool packs_refuse_clash(const struct input_file *input, GError **error);
 
 /* Adds to `reading->names` only. */
-bool packs_read_names(struct reading *reading, const struct input *input, GError **error);
+bool packs_read_names(struct reading *reading, const struct input_file *input, GError **error);
 
 /* Gives `location` the name of `stored`, which is another profile's. */
 void packs_adopt_name(struct profile *profile, struct location *location,

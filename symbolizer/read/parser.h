@@ -21,7 +21,7 @@ struct parsed_thread {
 
 struct parser {
     struct reading *reading;
-    const struct input *input; /* set if a period is read */
+    const struct input_file *input; /* set if a period is read */
     struct records records;
     struct contents contents;
     const char *program, *command, *host;

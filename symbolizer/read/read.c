@@ -1,7 +1,7 @@
 #include "read/read.h"
 
 #include "model/error.h"
-#include "model/filter.h"
+#include "model/period.h"
 #include "model/progress.h"
 #include "read/files.h"
 #include "read/folders.h"

@@ -1,9 +1,5 @@
 #include "read/reading.h"
 
-#include <errno.h>
-#include <unistd.h>
-
-#include "model/error.h"
 #include "read/ledger_bytes.h"
 #include "read/loading.h"
 #include "read/notes.h"
@@ -63,22 +59,4 @@ bool reading_admit(struct reading *reading, uint64_t count, uint64_t each)
         return false;
     reading->weight += count * each;
     return true;
-}
-
-gssize input_read(const struct input *input, void *buffer, size_t size, uint64_t offset,
-                  GError **error)
-{
-    size_t done = 0;
-    while (done < size) {
-        ssize_t count = TEMP_FAILURE_RETRY(
-            pread(input->fd, (char *)buffer + done, size - done, (off_t)(offset + done)));
-        if (count < 0) {
-            (void)FAIL(error, "cannot read %s: %s", input->path, g_strerror(errno));
-            return -1;
-        }
-        if (count == 0)
-            break;
-        done += (size_t)count;
-    }
-    return (gssize)done;
 }

@@ -2,6 +2,7 @@
 #ifndef STIPPLE_READING_H
 #define STIPPLE_READING_H
 
+#include "read/input_file.h"
 #include "read/ledger.h"
 #include "read/merge.h"
 #include "read/overlap.h"
@@ -22,14 +23,6 @@ struct reading {
     const struct thread *histogram_thread;
 };
 
-/* An open regular file. */
-struct input {
-    const char *path;
-    char identity[48]; /* its device and inode */
-    int fd;
-    uint64_t size;
-};
-
 void reading_begin(struct reading *reading, const struct read_options *options);
 
 /* Settles the account and gives the profile away. */
@@ -37,10 +30,5 @@ struct profile *reading_end(struct reading *reading);
 
 /* Makes room for `count` times `each` under MOST_WEIGHT, or returns false. */
 bool reading_admit(struct reading *reading, uint64_t count, uint64_t each);
-
-/* Reads up to `size` bytes at `offset`: fewer only at the end of the file. Returns -1 on an error.
- */
-gssize input_read(const struct input *input, void *buffer, size_t size, uint64_t offset,
-                  GError **error);
 
 #endif

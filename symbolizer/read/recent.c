@@ -199,7 +199,7 @@ static void add_counters(struct recent *recent, bool takes_older, bool estimates
     }
 }
 
-void recent_add_samples(struct parser *parser, const struct input *input)
+void recent_add_samples(struct parser *parser, const struct input_file *input)
 {
     const struct rec_header *header = parser->records.header;
     g_autoptr(GHashTable) counters = g_hash_table_new_full(NULL, NULL, NULL, g_free);

@@ -5,6 +5,6 @@
 #include "read/parser.h"
 
 /* Comes after all threads were entered, and stands in for their stacks, losses and rings. */
-void recent_add_samples(struct parser *parser, const struct input *input);
+void recent_add_samples(struct parser *parser, const struct input_file *input);
 
 #endif

@@ -242,7 +242,7 @@ static void add_contents(struct parser *parser, bool is_live)
 }
 
 /* Closes `records`. `input` is their file if a period is read, and else NULL. */
-static bool parse(struct reading *reading, struct records records, const struct input *input,
+static bool parse(struct reading *reading, struct records records, const struct input_file *input,
                   const char *name, bool is_live)
 {
     g_autoptr(GHashTable) modules = g_hash_table_new(NULL, NULL);
@@ -279,7 +279,7 @@ static bool parse(struct reading *reading, struct records records, const struct 
     return true;
 }
 
-static bool parse_copy(struct reading *reading, GBytes *bytes, const struct input *input,
+static bool parse_copy(struct reading *reading, GBytes *bytes, const struct input_file *input,
                        const char *name, bool is_live, GError **error)
 {
     size_t size;
@@ -297,7 +297,7 @@ bool recording_parse(struct reading *reading, GBytes *bytes, const char *name, b
     return parse_copy(reading, bytes, NULL, name, is_live, error);
 }
 
-bool recording_read(struct reading *reading, const struct input *input, GError **error)
+bool recording_read(struct reading *reading, const struct input_file *input, GError **error)
 {
     bool is_live = snapshot_is_live(input);
     if (reading->period) {

@@ -5,7 +5,7 @@
 #include "read/reading.h"
 
 bool recording_recognize(const char *head, size_t size);
-bool recording_read(struct reading *reading, const struct input *input, GError **error);
+bool recording_read(struct reading *reading, const struct input_file *input, GError **error);
 
 /* Adds what any bytes hold; they are aligned to REC_ALIGN. It fails, having added nothing, only
  * if the header is of no use. `name` is for messages. */

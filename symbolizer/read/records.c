@@ -27,13 +27,13 @@ void records_open(struct records *records, const void *bytes, size_t size)
                                 .is_cut_short = size < used};
 }
 
-bool records_open_file(struct records *records, const struct input *input, GError **error)
+bool records_open_file(struct records *records, const struct input_file *input, GError **error)
 {
     size_t size = MAX(snapshot_room(input), sizeof(struct rec_header));
     char *bytes = g_try_malloc0(size + REC_ALIGN);
     if (!bytes)
         return FAIL(error, "%s is too large for the memory that is free", input->path);
-    if (input_read(input, bytes, sizeof(struct rec_header), 0, error) < 0) {
+    if (input_file_read(input, bytes, sizeof(struct rec_header), 0, error) < 0) {
         g_free(bytes);
         return false;
     }
@@ -58,7 +58,8 @@ static void fetch(const struct records *records, size_t offset, size_t size)
         while (end < offset + size && set_bit(records->fetched, end / REC_ALIGN))
             end += REC_ALIGN;
         if (end > start)
-            input_read(records->input, (char *)records->header + start, end - start, start, NULL);
+            input_file_read(records->input, (char *)records->header + start, end - start, start,
+                            NULL);
     }
 }
 

@@ -7,15 +7,14 @@
 #include <stdbool.h>
 
 #include "preload/format.h"
-
-struct input;
+#include "read/input_file.h"
 
 struct records {
     const struct rec_header *header; /* the first of `size` bytes */
     size_t size;
-    guint8 *taken;             /* a bit for each REC_ALIGN bytes */
-    const struct input *input; /* from which bytes are fetched on demand, or NULL */
-    guint8 *fetched;           /* like `taken` */
+    guint8 *taken;                  /* a bit for each REC_ALIGN bytes */
+    const struct input_file *input; /* from which bytes are fetched on demand, or NULL */
+    guint8 *fetched;                /* like `taken` */
     bool is_cut_short;
     bool is_damaged; /* some record was refused */
 };
@@ -24,7 +23,7 @@ struct records {
 void records_open(struct records *records, const void *bytes, size_t size);
 
 /* Reads each record from `input` only when it is first asked for, so that it is as it was then. */
-bool records_open_file(struct records *records, const struct input *input, GError **error);
+bool records_open_file(struct records *records, const struct input_file *input, GError **error);
 
 void records_close(struct records *records);
 

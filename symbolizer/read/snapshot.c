@@ -17,14 +17,14 @@
 /* Room for the records that a live recording gains while it is read. */
 #define GROWTH_ALLOWANCE (UINT64_C(16) << 20)
 
-uint64_t snapshot_reread(const struct input *input, uint64_t offset, uint64_t otherwise)
+uint64_t snapshot_reread(const struct input_file *input, uint64_t offset, uint64_t otherwise)
 {
     uint64_t value;
-    return input_read(input, &value, sizeof value, offset, NULL) == sizeof value ? value
-                                                                                 : otherwise;
+    return input_file_read(input, &value, sizeof value, offset, NULL) == sizeof value ? value
+                                                                                      : otherwise;
 }
 
-static uint64_t used_now(const struct input *input)
+static uint64_t used_now(const struct input_file *input)
 {
     uint64_t used = snapshot_reread(input, offsetof(struct rec_header, used), 0) & ~REC_SEALED;
     return MAX(used, sizeof(struct rec_header));
@@ -32,7 +32,7 @@ static uint64_t used_now(const struct input *input)
 
 /* A list's start lies before its records, so one pass upwards finds each of them filled. Holes are
  * passed over, and so take no memory. Returns the size read, or -1. */
-static gssize read_arena(const struct input *input, char *bytes, uint64_t room, GError **error)
+static gssize read_arena(const struct input_file *input, char *bytes, uint64_t room, GError **error)
 {
     uint64_t done = 0;
     for (uint64_t end; done < (end = MIN(used_now(input), room));) {
@@ -42,7 +42,7 @@ static gssize read_arena(const struct input *input, char *bytes, uint64_t room, 
             data = lseek(input->fd, 0, SEEK_END);
         gssize count = (gssize)size;
         if (data < (off_t)(done + size))
-            count = input_read(input, bytes + done, size, done, error);
+            count = input_file_read(input, bytes + done, size, done, error);
         if (count < 0)
             return -1;
         done += (uint64_t)count;
@@ -54,14 +54,14 @@ static gssize read_arena(const struct input *input, char *bytes, uint64_t room, 
 
 /* The writer moves `tail` past an entry before it counts or overwrites it. So what lies past a
  * `tail` that is read last is intact, and is in none of the counts that were read before. */
-void snapshot_refresh_ring(const struct input *input, struct rec_ring *ring, rec_offset offset)
+void snapshot_refresh_ring(const struct input_file *input, struct rec_ring *ring, rec_offset offset)
 {
     uint64_t tail = offset + offsetof(struct rec_ring, tail);
     if (ring->head != ring->tail)
         ring->tail = MIN(snapshot_reread(input, tail, ring->tail), ring->head);
 }
 
-static void refresh_rings(const struct input *input, char *bytes, size_t size)
+static void refresh_rings(const struct input_file *input, char *bytes, size_t size)
 {
     struct records records;
     records_open(&records, bytes, size);
@@ -72,12 +72,12 @@ static void refresh_rings(const struct input *input, char *bytes, size_t size)
     records_close(&records);
 }
 
-uint64_t snapshot_room(const struct input *input)
+uint64_t snapshot_room(const struct input_file *input)
 {
     return MIN(MIN(used_now(input), REC_MAX_SIZE) + GROWTH_ALLOWANCE, input->size);
 }
 
-GBytes *snapshot_take(const struct input *input, GError **error)
+GBytes *snapshot_take(const struct input_file *input, GError **error)
 {
     uint64_t room = snapshot_room(input);
     g_autofree char *bytes = g_try_malloc0(room + 1);
@@ -102,7 +102,7 @@ void snapshot_follow_date(struct rec_header *header)
     header->start_realtime_ns += (uint64_t)(jump_ns - jump_ns % DATE_STEP_NS);
 }
 
-bool snapshot_is_live(const struct input *input)
+bool snapshot_is_live(const struct input_file *input)
 {
     if (flock(input->fd, LOCK_EX | LOCK_NB) != 0)
         return errno == EWOULDBLOCK;

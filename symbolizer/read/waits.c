@@ -13,19 +13,19 @@ bool waits_recognize(const char *head, size_t size)
            memcmp(head, WAITS_MAGIC, strlen(WAITS_MAGIC)) == 0;
 }
 
-bool waits_find_part(const struct input *input, uint64_t offset, struct waits_part *part)
+bool waits_find_part(const struct input_file *input, uint64_t offset, struct waits_part *part)
 {
     return offset + sizeof *part <= input->size &&
-           input_read(input, part, sizeof *part, offset, NULL) == sizeof *part && part->size > 0 &&
-           part->size <= MIN(input->size - offset - sizeof *part, PACK_MOST_SIZE);
+           input_file_read(input, part, sizeof *part, offset, NULL) == sizeof *part &&
+           part->size > 0 && part->size <= MIN(input->size - offset - sizeof *part, PACK_MOST_SIZE);
 }
 
-static struct profile *decode_part(const struct input *input, uint64_t offset,
+static struct profile *decode_part(const struct input_file *input, uint64_t offset,
                                    const struct waits_part *part, uint64_t *cost)
 {
     g_autofree char *data = g_try_malloc(part->size);
     if (!data ||
-        input_read(input, data, part->size, offset + sizeof *part, NULL) != (gssize)part->size)
+        input_file_read(input, data, part->size, offset + sizeof *part, NULL) != (gssize)part->size)
         return NULL;
     g_autoptr(GBytes) bytes = g_bytes_new_static(data, part->size);
     g_autoptr(Profile) profile = profile_new();
@@ -36,7 +36,7 @@ static struct profile *decode_part(const struct input *input, uint64_t offset,
     return is_good && !intake.is_incomplete ? g_steal_pointer(&profile) : NULL;
 }
 
-struct profile *waits_decode_part(const struct input *input, uint64_t offset,
+struct profile *waits_decode_part(const struct input_file *input, uint64_t offset,
                                   const struct waits_part *part)
 {
     return decode_part(input, offset, part, &(uint64_t){0});
@@ -53,7 +53,7 @@ static bool admit(struct reading *reading, const struct profile *profile)
 }
 
 /* A part counts when it was written, so that whoever reads one period after another misses none. */
-static bool add_part(struct reading *reading, const struct input *input, uint64_t offset,
+static bool add_part(struct reading *reading, const struct input_file *input, uint64_t offset,
                      const struct waits_part *part, uint64_t *cost)
 {
     struct period period = reading->period ? *reading->period : ALL_TIME;
@@ -76,10 +76,10 @@ static bool add_part(struct reading *reading, const struct input *input, uint64_
     return true;
 }
 
-bool waits_read(struct reading *reading, const struct input *input, GError **error)
+bool waits_read(struct reading *reading, const struct input_file *input, GError **error)
 {
     struct waits_header header = {0};
-    if (input_read(input, &header, sizeof header, 0, error) < 0)
+    if (input_file_read(input, &header, sizeof header, 0, error) < 0)
         return false;
     if (header.version == 0)
         return FAIL(error, "%s has a damaged header; copy or record it again", input->path);

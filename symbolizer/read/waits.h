@@ -26,16 +26,16 @@ struct waits_part {
 bool waits_recognize(const char *head, size_t size);
 
 /* Adds to `reading->waits`. */
-bool waits_read(struct reading *reading, const struct input *input, GError **error);
+bool waits_read(struct reading *reading, const struct input_file *input, GError **error);
 
 /* Moves `reading->waits` to the profile, once all its processes and threads are known. */
 void waits_settle(struct reading *reading);
 
 /* Returns false unless a whole part starts at `offset`. */
-bool waits_find_part(const struct input *input, uint64_t offset, struct waits_part *part);
+bool waits_find_part(const struct input_file *input, uint64_t offset, struct waits_part *part);
 
 /* Returns a new profile of the part at `offset`, or NULL if it is damaged. */
-struct profile *waits_decode_part(const struct input *input, uint64_t offset,
+struct profile *waits_decode_part(const struct input_file *input, uint64_t offset,
                                   const struct waits_part *part);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef STIPPLE_TOP_VIEW_H
 #define STIPPLE_TOP_VIEW_H
 
-#include "model/filter.h"
+#include "filter/filter.h"
 #include "model/keys.h"
 
 enum order {

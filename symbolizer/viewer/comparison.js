@@ -2,7 +2,7 @@
 
 import { formatWeight } from "./format.js";
 
-/** As in model/noise.c: how much a quiet machine's speed varies between runs. */
+/** As in compare/noise.c: how much a quiet machine's speed varies between runs. */
 const RUN_DEVIATION = 0.025;
 const NOISE_DEVIATIONS = 3;
 

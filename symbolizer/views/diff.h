@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "model/compare.h"
+#include "compare/compare.h"
 
 struct diff_options {
     guint limit; /* the most rows to show; 0 for all */

@@ -99,7 +99,7 @@ static const struct stack *stack_of(struct profile *profile, const struct proces
     guint depth = trace->places ? trace->places->len : 0;
     g_autofree struct location **locations = g_new(struct location *, depth + 1);
     for (guint i = 0; i < depth; i++) {
-        struct place place = g_array_index(trace->places, struct place, i);
+        struct trace_place place = g_array_index(trace->places, struct trace_place, i);
         const struct module *module = place.module ? place.module : &anonymous;
         locations[i] = profile_location(profile, profile_module(profile, module), place.address);
     }
@@ -157,7 +157,7 @@ static void coarsen(struct profile *profile, uint64_t span_ns)
 }
 
 /* Makes one pack of the first part and the older half of the others. Sets `end` past them. */
-static GBytes *join_old_parts(const struct input *input, uint64_t span_ns, uint64_t *end,
+static GBytes *join_old_parts(const struct input_file *input, uint64_t span_ns, uint64_t *end,
                               uint64_t *last_ns)
 {
     g_autoptr(Profile) joined = profile_new();
@@ -186,7 +186,7 @@ static GBytes *join_old_parts(const struct input *input, uint64_t span_ns, uint6
 static void shrink(struct journal *journal, uint64_t now_ns)
 {
     const struct run *run = journal->run;
-    struct input input = {.path = journal->path, .fd = journal->fd, .size = journal->size};
+    struct input_file input = {.path = journal->path, .fd = journal->fd, .size = journal->size};
     uint64_t end, last_ns = 0;
     g_autoptr(GBytes) pack = join_old_parts(&input, now_ns - run->start_ns, &end, &last_ns);
     size_t rest_size = journal->size - end;
@@ -198,7 +198,7 @@ static void shrink(struct journal *journal, uint64_t now_ns)
     int fd = is_smaller ? g_mkstemp_full(draft, O_RDWR | O_CLOEXEC, 0666) : -1;
     if (fd < 0)
         return;
-    if (input_read(&input, rest, rest_size, end, NULL) == (gssize)rest_size &&
+    if (input_file_read(&input, rest, rest_size, end, NULL) == (gssize)rest_size &&
         lseek(fd, sizeof(struct waits_header), SEEK_SET) > 0 &&
         write_part(fd, pack, run->start_realtime_ns, last_ns) && write_all(fd, rest, rest_size) &&
         lseek(fd, 0, SEEK_SET) == 0 && write_header(run, fd) && rename(draft, journal->path) == 0) {

@@ -31,7 +31,8 @@ static bool read_text(int fd, char *text, size_t size)
     return length > 0;
 }
 
-bool proc_read(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
+/* Reads the start of a file, as a string. */
+static bool proc_read(pid_t pid, pid_t tid, const char *name, char *text, size_t size)
 {
     int fd = proc_open(pid, tid, name);
     if (fd < 0)

@@ -31,9 +31,6 @@ enum look {
 
 int proc_open(pid_t pid, pid_t tid, const char *name);
 
-/* Reads the start of a file, as a string. */
-bool proc_read(pid_t pid, pid_t tid, const char *name, char *text, size_t size);
-
 /* Returns the whole of a file, or NULL. */
 char *proc_load(pid_t pid, pid_t tid, const char *name, size_t *size);
 

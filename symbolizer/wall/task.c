@@ -23,7 +23,7 @@ struct task *task_new(const struct setting *setting, pid_t tid)
                         .seen_ns = setting->round->previous_ns};
     if (task.schedule_fd < 0)
         return NULL;
-    task.trace.places = g_array_new(FALSE, FALSE, sizeof(struct place));
+    task.trace.places = g_array_new(FALSE, FALSE, sizeof(struct trace_place));
     task.rest_ns = (uint64_t)g_random_int_range(0, (gint32)setting->recorded.period_ns);
     return g_memdup2(&task, sizeof task);
 }

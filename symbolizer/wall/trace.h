@@ -4,14 +4,14 @@
 
 #include "model/profile.h"
 
-struct place {
+struct trace_place {
     const struct module *module; /* NULL outside every ELF file */
     uint64_t address;
 };
 
 struct trace {
     const char *wait;
-    GArray *places;     /* of struct place, innermost first; or NULL */
+    GArray *places;     /* of struct trace_place, innermost first; or NULL */
     const char *marker; /* stands for the missing callers; NULL if there are none */
 };
 

@@ -133,7 +133,7 @@ static bool add_place(struct attempt *attempt, uint64_t address)
         return false;
     }
     const struct image *image = images_find(images, address);
-    struct place place = {image ? image->module : NULL, address - (image ? image->bias : 0)};
+    struct trace_place place = {image ? image->module : NULL, address - (image ? image->bias : 0)};
     if (!image || strcmp(image->module->name, "libstipple.so") != 0)
         g_array_append_val(attempt->places, place);
     return true;
@@ -211,7 +211,7 @@ static uint64_t find_fp(struct attempt *stuck, const struct attempt *fresh)
         return 0;
     struct frame_size size = frame_size_at(walker, &function, stuck->pc);
     uint64_t first = stuck->sp + size.bytes, address, callee;
-    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct place));
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct trace_place));
     int trials = 0;
     for (uint64_t fp = first; fp - first < LONGEST_SEARCH && trials < MOST_TRIALS;
          fp += sizeof fp) {

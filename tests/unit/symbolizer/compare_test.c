@@ -6,8 +6,8 @@
 
 #include <cmocka.h>
 
+#include "compare/compare.h"
 #include "made_runs.h"
-#include "model/compare.h"
 
 enum {
     TRIES = 200

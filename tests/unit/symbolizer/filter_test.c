@@ -5,8 +5,8 @@
 
 #include <cmocka.h>
 
+#include "filter/filter.h"
 #include "made_runs.h"
-#include "model/filter.h"
 
 /* 100 ms in one function, with a moment for every `step` of them. */
 static struct profile *timed_run(uint64_t step)

@@ -7,8 +7,8 @@
 #include <cmocka.h>
 
 #include "export/csv.h"
+#include "filter/filter.h"
 #include "made_runs.h"
-#include "model/filter.h"
 #include "top/controls.h"
 #include "top/scene.h"
 #include "views/diff.h"

@@ -1,17 +1,17 @@
 /* How far two measurements of the same thing may lie apart by chance. */
-#ifndef STIPPLE_MODEL_NOISE_H
-#define STIPPLE_MODEL_NOISE_H
+#ifndef STIPPLE_COMPARE_NOISE_H
+#define STIPPLE_COMPARE_NOISE_H
 
 #include <glib.h>
 
 /* One quantity over the runs of one side. Runs in which it was 0 need not be added. */
-struct series {
+struct measures {
     double sum, squares;
     double sampling_variance; /* of the sum */
 };
 
 /* `grain` is the weight of one signal in that run. */
-void series_add(struct series *series, double value, double grain);
+void measures_add(struct measures *measures, double value, double grain);
 
 /* Times, or the weights of one look at a thread. */
 struct activities {
@@ -19,7 +19,8 @@ struct activities {
 };
 
 /* Adds the sum of both, each with the noise of its own grain. */
-void series_add_both(struct series *series, struct activities values, struct activities grains);
+void measures_add_both(struct measures *measures, struct activities values,
+                       struct activities grains);
 
 /* The bounds of one comparison, for one chance of a false alarm. */
 struct noise {
@@ -29,7 +30,7 @@ struct noise {
 };
 
 /* The rise of the mean that chance exceeds only with the probability `noise->chance`. */
-double noise_of(struct noise *noise, const struct series sides[2]);
+double noise_of(struct noise *noise, const struct measures sides[2]);
 
 /* What Student's t exceeds with that chance; with 0 degrees of freedom, the normal law's. */
 double noise_quantile(double chance, guint degrees);

@@ -1,15 +1,12 @@
-#include "model/filter.h"
+#include "filter/filter.h"
 
 #include <inttypes.h>
-#include <math.h>
 
+#include "filter/duration.h"
 #include "model/error.h"
 #include "model/ranks.h"
 #include "model/subset.h"
 #include "model/waits.h"
-
-#define ALL_TIME ((struct period){0, UINT64_MAX})
-#define LONGEST_NS 4e18 /* which can be added to a date */
 
 void filter_clear(struct filter *filter)
 {
@@ -38,33 +35,10 @@ bool filter_is_set(const struct filter *filter)
     return has_range(filter) || filter->last || picks_activity(filter);
 }
 
-bool parse_duration(const char *option, const char *typed, uint64_t *ns, GError **error)
-{
-    static const struct {
-        const char *name;
-        double ns;
-    } units[] = {{"us", 1e3}, {"ms", 1e6},   {"s", 1e9},  {"sec", 1e9},
-                 {"m", 6e10}, {"min", 6e10}, {"h", 36e11}};
-    if (!typed)
-        return true;
-    g_autofree char *text = g_strstrip(g_strdup(typed));
-    char *unit;
-    double number = g_ascii_strtod(text, &unit);
-    bool is_number = unit != text && isfinite(number) && number >= 0;
-    g_strchug(unit);
-    for (size_t i = 0; is_number && i < G_N_ELEMENTS(units); i++)
-        if (g_ascii_strcasecmp(unit, units[i].name) == 0 || (number == 0 && !*unit)) {
-            *ns = (uint64_t)llround(MIN(number * units[i].ns, LONGEST_NS));
-            return true;
-        }
-    return FAIL_USAGE(error, "bad --%s '%s'; expected a time with its unit, like 500ms, 1.5s or 2m",
-                      option, typed);
-}
-
 /* The range counts from the profile's start. */
 static bool parse_range(const struct filter *filter, struct period *range, GError **error)
 {
-    *range = (struct period){0, (uint64_t)LONGEST_NS};
+    *range = (struct period){0, (uint64_t)LONGEST_DURATION_NS};
     if (!parse_duration("from", filter->from, &range->from_ns, error) ||
         !parse_duration("to", filter->to, &range->to_ns, error))
         return false;
@@ -91,19 +65,6 @@ uint64_t filter_last_ns(const struct filter *filter)
     return ns;
 }
 
-struct period lifetime_of(const struct profile *profile)
-{
-    struct period life = {UINT64_MAX, 0};
-    for (guint i = 0; i < profile->processes->len; i++) {
-        const struct process *process = profile->processes->pdata[i];
-        if (process->start_ns)
-            life.from_ns = MIN(life.from_ns, process->start_ns);
-        life.to_ns = MAX(life.to_ns, MAX(process->start_ns, process->end_ns));
-    }
-    life.from_ns = MIN(life.from_ns, life.to_ns);
-    return life;
-}
-
 static struct period period_of(const struct filter *filter, const struct profile *profile)
 {
     struct period range;
@@ -111,20 +72,6 @@ static struct period period_of(const struct filter *filter, const struct profile
         return ALL_TIME;
     uint64_t start_ns = lifetime_of(profile).from_ns;
     return (struct period){start_ns + range.from_ns, start_ns + range.to_ns};
-}
-
-/* What the moments in `period` weigh, by the sample's index. */
-static struct weight *weigh_moments(const struct profile *profile, struct period period)
-{
-    struct weight *weights = g_new0(struct weight, profile->samples->len);
-    for (guint i = 0; i < profile->moments->len; i++) {
-        const struct moment *moment = &g_array_index(profile->moments, struct moment, i);
-        if (period_holds(period, moment)) {
-            weights[moment->sample->index].periods += moment->weight.periods;
-            weights[moment->sample->index].ns += moment->weight.ns;
-        }
-    }
-    return weights;
 }
 
 static struct weight *weigh_samples(const struct profile *profile)
@@ -179,21 +126,6 @@ static char *describe(const struct filter *filter)
     if (filter->to)
         g_ptr_array_add(parts, g_strdup_printf("up to %s", filter->to));
     return g_strjoinv(", ", (char **)parts->pdata);
-}
-
-/* Markers have no moments, and a long run keeps moments for only some of its samples. */
-struct timing timing_of(const struct profile *whole)
-{
-    g_autofree struct weight *timed = weigh_moments(whole, ALL_TIME);
-    struct timing timing = {0};
-    for (guint i = 0; i < whole->samples->len; i++) {
-        const struct sample *sample = whole->samples->pdata[i];
-        if (!timed[i].ns && sample->stack->locations[0]->module->kind == MODULE_MARKER)
-            timing.untimed_ns += sample->weight.ns;
-        else if (timed[i].ns != sample->weight.ns)
-            timing.is_estimate = true;
-    }
-    return timing;
 }
 
 static void account_for_range(struct account *account, const struct profile *whole)

@@ -1,7 +1,7 @@
 /* What samples can be picked by. Each criterion is an option of every command that reads a
  * profile; a further one needs only a row in criteria.c and a higher CRITERIA. */
-#ifndef STIPPLE_MODEL_CRITERIA_H
-#define STIPPLE_MODEL_CRITERIA_H
+#ifndef STIPPLE_FILTER_CRITERIA_H
+#define STIPPLE_FILTER_CRITERIA_H
 
 #include "model/profile.h"
 

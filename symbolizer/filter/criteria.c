@@ -1,4 +1,4 @@
-#include "model/criteria.h"
+#include "filter/criteria.h"
 
 #include "model/choice.h"
 #include "model/error.h"

@@ -1,8 +1,8 @@
 /* What changed between two sets of runs, and how much of that may be chance. */
-#ifndef STIPPLE_MODEL_COMPARE_H
-#define STIPPLE_MODEL_COMPARE_H
+#ifndef STIPPLE_COMPARE_H
+#define STIPPLE_COMPARE_H
 
-#include "model/tallies.h"
+#include "compare/tallies.h"
 
 /* Means for one run, in the unit of profile_measure. */
 struct change {

@@ -1,4 +1,4 @@
-#include "model/noise.h"
+#include "compare/noise.h"
 
 #include <math.h>
 
@@ -6,17 +6,19 @@
 #define ASSUMED_DEVIATION 0.025
 
 /* Signals are counted as a Poisson process, which bounds the noise of a periodic timer. */
-void series_add(struct series *series, double value, double grain)
+void measures_add(struct measures *measures, double value, double grain)
 {
-    series->sum += value;
-    series->squares += value * value;
-    series->sampling_variance += value * grain;
+    measures->sum += value;
+    measures->squares += value * value;
+    measures->sampling_variance += value * grain;
 }
 
-void series_add_both(struct series *series, struct activities values, struct activities grains)
+void measures_add_both(struct measures *measures, struct activities values,
+                       struct activities grains)
 {
-    series_add(series, values.running + values.waiting, 0);
-    series->sampling_variance += values.running * grains.running + values.waiting * grains.waiting;
+    measures_add(measures, values.running + values.waiting, 0);
+    measures->sampling_variance +=
+        values.running * grains.running + values.waiting * grains.waiting;
 }
 
 /* Abramowitz and Stegun, 26.7.3 and 26.7.4. */
@@ -52,13 +54,13 @@ static double quantile(struct noise *noise, double degrees)
     return noise->quantiles[index];
 }
 
-static double variance_between_runs(const struct series *series, double runs)
+static double variance_between_runs(const struct measures *measures, double runs)
 {
-    return MAX(series->squares - series->sum * series->sum / runs, 0) / (runs - 1);
+    return MAX(measures->squares - measures->sum * measures->sum / runs, 0) / (runs - 1);
 }
 
 /* Welch's bound. A single run is taken to vary like those of the other side. */
-static double spread_of(struct noise *noise, const struct series sides[2])
+static double spread_of(struct noise *noise, const struct measures sides[2])
 {
     double before = noise->runs[0], after = noise->runs[1];
     if (before == 1 && after == 1)
@@ -77,7 +79,7 @@ static double spread_of(struct noise *noise, const struct series sides[2])
 }
 
 /* The spread holds the sampling noise already, but a few runs may agree by luck. */
-double noise_of(struct noise *noise, const struct series sides[2])
+double noise_of(struct noise *noise, const struct measures sides[2])
 {
     double variance = 0;
     for (int side = 0; side < 2; side++)

@@ -1,4 +1,4 @@
-#include "launch/escape.h"
+#include "launch/escapee.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -52,7 +52,7 @@ static bool is_static(int fd, const char *path)
            strcmp(basename(path), "ld.so") != 0;
 }
 
-char *escape_find(const char *program, enum rec_escape_reason *reason)
+char *escapee_find(const char *program, enum rec_escape_reason *reason)
 {
     g_autofree char *path = g_find_program_in_path(program);
     for (int depth = 0; path && depth <= MOST_INTERPRETERS; depth++) {

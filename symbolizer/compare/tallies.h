@@ -1,9 +1,9 @@
 /* Adds up the runs of both sides of a comparison into rows that are matched by name. */
-#ifndef STIPPLE_MODEL_TALLIES_H
-#define STIPPLE_MODEL_TALLIES_H
+#ifndef STIPPLE_COMPARE_TALLIES_H
+#define STIPPLE_COMPARE_TALLIES_H
 
-#include "model/noise.h"
-#include "model/pairing.h"
+#include "compare/noise.h"
+#include "compare/pairing.h"
 
 /* The keys that mean the same in two profiles. */
 enum match {
@@ -20,9 +20,9 @@ extern const char *const match_names[MATCHES + 1];
 struct tally {
     char *name, *full_name; /* not escaped */
     char *module;           /* of a function; else NULL */
-    struct series self[SIDES], total[SIDES];
-    struct series running[SIDES], waiting[SIDES]; /* the parts of the total */
-    double signals;                               /* that fell in its total, in all runs */
+    struct measures self[SIDES], total[SIDES];
+    struct measures running[SIDES], waiting[SIDES]; /* the parts of the total */
+    double signals;                                 /* that fell in its total, in all runs */
 };
 
 /* The weight of one signal of the profile, and of one look at a wait, as they bear on noise. */

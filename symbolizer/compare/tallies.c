@@ -1,4 +1,4 @@
-#include "model/tallies.h"
+#include "compare/tallies.h"
 
 #include <string.h>
 
@@ -66,9 +66,9 @@ void activities_add(struct activities *sum, const struct profile *profile,
 
 void tally_add(struct tally *tally, int side, struct activities total, struct activities grains)
 {
-    series_add_both(&tally->total[side], total, grains);
-    series_add(&tally->running[side], total.running, grains.running);
-    series_add(&tally->waiting[side], total.waiting, grains.waiting);
+    measures_add_both(&tally->total[side], total, grains);
+    measures_add(&tally->running[side], total.running, grains.running);
+    measures_add(&tally->waiting[side], total.waiting, grains.waiting);
     tally->signals += total.running / MAX(grains.running, 1) + total.waiting / grains.waiting;
 }
 
@@ -220,7 +220,7 @@ static void count_run(struct tallying *tallying, const struct profile *profile, 
     struct activities grains = grains_of(profile);
     for (guint i = 0; i < tallying->touched->len; i++) {
         struct entry *entry = tallying->touched->pdata[i];
-        series_add_both(&entry->tally.self[side], entry->self, grains);
+        measures_add_both(&entry->tally.self[side], entry->self, grains);
         tally_add(&entry->tally, side, entry->total, grains);
         *entry = (struct entry){.tally = entry->tally, .row = entry->row};
     }

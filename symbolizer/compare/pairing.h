@@ -1,6 +1,6 @@
 /* Finds which modules of two sets of profiles are versions of each other. */
-#ifndef STIPPLE_MODEL_PAIRING_H
-#define STIPPLE_MODEL_PAIRING_H
+#ifndef STIPPLE_COMPARE_PAIRING_H
+#define STIPPLE_COMPARE_PAIRING_H
 
 #include "model/profile.h"
 

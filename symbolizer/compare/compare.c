@@ -1,4 +1,4 @@
-#include "model/compare.h"
+#include "compare/compare.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,7 +28,7 @@ bool change_exceeds(struct change change, double percent)
     return change_size(change) - change.noise > change.before * percent / 100;
 }
 
-static struct change change_of(struct noise *noise, const struct series sides[SIDES])
+static struct change change_of(struct noise *noise, const struct measures sides[SIDES])
 {
     return (struct change){sides[BEFORE].sum / noise->runs[BEFORE],
                            sides[AFTER].sum / noise->runs[AFTER], noise_of(noise, sides)};

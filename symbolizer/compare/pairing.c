@@ -1,4 +1,4 @@
-#include "model/pairing.h"
+#include "compare/pairing.h"
 
 #include <string.h>
 
