@@ -12,6 +12,7 @@
 #include "launch/summary.h"
 #include "launch/sweep.h"
 #include "model/error.h"
+#include "model/numbers.h"
 #include "read/read.h"
 #include "symbols/symbols.h"
 #include "views/report.h"
@@ -97,7 +98,7 @@ static uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return timespec_ns(now);
 }
 
 static bool prepare(struct job *job, GError **error)

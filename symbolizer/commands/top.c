@@ -3,14 +3,14 @@
 #include "filter/duration.h"
 #include "model/choice.h"
 #include "model/error.h"
+#include "model/numbers.h"
 #include "preload/host/settings.h"
 #include "top/session.h"
 
-#define SECOND_NS UINT64_C(1000000000)
-#define DEFAULT_SPAN_NS (5 * SECOND_NS)
-#define DEFAULT_TIMEOUT_NS (10 * SECOND_NS)
-#define SHORTEST_NS (SECOND_NS / 10)
-#define LONGEST_NS (3600 * SECOND_NS)
+#define DEFAULT_SPAN_NS (5 * NS_PER_S)
+#define DEFAULT_TIMEOUT_NS (10 * NS_PER_S)
+#define SHORTEST_NS (NS_PER_S / 10)
+#define LONGEST_NS (3600 * NS_PER_S)
 
 struct request {
     struct input input;
@@ -80,7 +80,7 @@ static bool choose_connection(struct request *request, struct client_options *cl
                                          : 0;
     *client = (struct client_options){.capture_path = request->capture,
                                       .ignores_capture_errors = policy == 1,
-                                      .interval_ns = SECOND_NS,
+                                      .interval_ns = NS_PER_S,
                                       .timeout_ns = DEFAULT_TIMEOUT_NS};
     if (policy < 0 || !parse_time("interval", request->interval, &client->interval_ns, error) ||
         !parse_time("timeout", request->timeout, &client->timeout_ns, error))

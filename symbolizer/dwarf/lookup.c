@@ -5,6 +5,7 @@
 #include "dwarf/ranges.h"
 #include "dwarf/scopes.h"
 #include "dwarf/targets.h"
+#include "model/numbers.h"
 
 struct dwarf_store {
     GPtrArray *memory;
@@ -24,7 +25,7 @@ bool dwarf_is_in(const struct elf_file *file)
 static int by_address(const void *left, const void *right)
 {
     const struct target *a = left, *b = right;
-    return (a->address > b->address) - (a->address < b->address);
+    return COMPARE(a->address, b->address);
 }
 
 /* Copies the targets that the unit covers. .debug_aranges would not do, as clang omits it. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "model/error.h"
+#include "model/numbers.h"
 
 char *build_id_text(const uint8_t *bytes, size_t size)
 {
@@ -55,8 +56,7 @@ struct elf_file *elf_file_open(const char *path, GError **error)
         close(fd);
     if (!mapped)
         return NULL;
-    uint64_t mtime_ns =
-        (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+    uint64_t mtime_ns = timespec_ns(status.st_mtim);
     struct elf_file *file = parse(g_mapped_file_get_bytes(mapped), mtime_ns, error);
     if (file)
         file->path = g_strdup(path);

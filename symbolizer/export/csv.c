@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "export/formats.h"
+#include "model/numbers.h"
 
 struct bucket {
     uint64_t address, count;
@@ -11,7 +12,7 @@ struct bucket {
 static int compare_buckets(gconstpointer left, gconstpointer right)
 {
     const struct bucket *a = left, *b = right;
-    return (a->address > b->address) - (a->address < b->address);
+    return COMPARE(a->address, b->address);
 }
 
 void csv_write_histogram(FILE *out, const struct profile *profile, const struct module *module,

@@ -6,6 +6,7 @@
 #include "export/facts.h"
 #include "export/formats.h"
 #include "model/error.h"
+#include "model/numbers.h"
 
 /* Only the pages with samples are written, each as a record of its own. */
 enum {
@@ -27,7 +28,7 @@ struct scale {
 static int by_address(gconstpointer left, gconstpointer right)
 {
     const struct hit *a = left, *b = right;
-    return (a->address > b->address) - (a->address < b->address);
+    return COMPARE(a->address, b->address);
 }
 
 /* Returns their sum. */

@@ -4,6 +4,7 @@
 #include "export/effort.h"
 #include "model/error.h"
 #include "model/escape.h"
+#include "model/numbers.h"
 
 struct spot {
     const struct routine *routine;
@@ -14,7 +15,7 @@ struct spot {
 static int compare_addresses(const void *left, const void *right)
 {
     const struct spot *a = left, *b = right;
-    return (a->address > b->address) - (a->address < b->address);
+    return COMPARE(a->address, b->address);
 }
 
 static int compare_efforts(const void *left, const void *right)

@@ -1,9 +1,9 @@
 #include "export/tracks.h"
 
+#include "model/numbers.h"
+
 /* More would only make a file too large for a browser. */
 #define MOST_MOMENTS 250000
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* A sample, and its moments that are yet to become slices. */
 struct share {

@@ -35,8 +35,7 @@ static bool visit_file(const char *path, visitor *visit, void *data, guint *foun
     struct rec_header header;
     bool is_good = true;
     /* The header comes first: locking a newborn file would keep its writer from doing so. */
-    if (pread(input.fd, &header, sizeof header, 0) == sizeof header &&
-        recording_recognize(header.magic, sizeof header.magic) && header.version == REC_VERSION) {
+    if (recording_peek(input.fd, &header)) {
         ++*found;
         input.size = (uint64_t)lseek(input.fd, 0, SEEK_END);
         if (header.writers > 0 && snapshot_is_live(&input))

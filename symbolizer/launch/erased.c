@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "model/numbers.h"
 #include "preload/format.h"
 #include "read/folders.h"
 
-#define NS_PER_S 1000000000u
 #define NEWBORN_US 20000
 
 char *erased_identify(const char *folder)
@@ -24,8 +24,7 @@ static bool is_emptied(const struct run *run, const char *path)
     struct stat file;
     return g_str_has_suffix(path, RECORDING_SUFFIX) && lstat(path, &file) == 0 &&
            S_ISREG(file.st_mode) && (size_t)file.st_size < sizeof(struct rec_header) &&
-           (uint64_t)file.st_ctim.tv_sec * NS_PER_S + (uint64_t)file.st_ctim.tv_nsec >=
-               run->start_realtime_ns;
+           timespec_ns(file.st_ctim) >= run->start_realtime_ns;
 }
 
 GPtrArray *erased_find(const struct run *run, const char *identity)

@@ -4,9 +4,9 @@
 
 #include "launch/escapee.h"
 #include "launch/folder.h"
+#include "model/numbers.h"
 
 #define NS_PER_US 1000u
-#define NS_PER_S 1000000000u
 #define LONGEST_COMMAND 1024u
 
 static rec_offset append(GString *file, const void *data, size_t size)

@@ -9,6 +9,7 @@
 
 #include "launch/histograms.h"
 #include "model/error.h"
+#include "read/recording.h"
 
 /* In all, for processes that are dying of the same Ctrl-C as the command. */
 #define GRACE_US 100000
@@ -26,9 +27,7 @@ static int open_regular(const char *path)
 
 static bool read_own_header(const struct run *run, int fd, struct rec_header *header)
 {
-    return pread(fd, header, sizeof *header, 0) == sizeof *header &&
-           memcmp(header->magic, REC_MAGIC, sizeof header->magic) == 0 &&
-           header->version == REC_VERSION && header->run == run->start_ns;
+    return recording_peek(fd, header) && header->run == run->start_ns;
 }
 
 /* Whoever maps a recording holds a shared lock on it. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/numbers.h"
 #include "model/rows.h"
 
 struct step {
@@ -110,7 +111,7 @@ static int compare_nodes(gconstpointer left, gconstpointer right, gpointer profi
     const struct call_node *a = *(void *const *)left, *b = *(void *const *)right;
     int order = weight_compare(profile, a->total, b->total);
     if (!order)
-        order = (a->depth > b->depth) - (a->depth < b->depth);
+        order = COMPARE(a->depth, b->depth);
     return order ? order : strcmp(a->function->name, b->function->name);
 }
 

@@ -1,6 +1,7 @@
 #include "model/ranks.h"
 
 #include "model/error.h"
+#include "model/numbers.h"
 
 static int32_t rank_of(const struct sample *sample)
 {
@@ -80,7 +81,7 @@ void ranks_keep(struct profile *profile, char *const *values)
 static int compare_ranks(gconstpointer left, gconstpointer right)
 {
     int32_t a = rank_of(*(struct sample *const *)left), b = rank_of(*(struct sample *const *)right);
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 GPtrArray *ranks_sort_samples(const struct profile *profile)

@@ -3,6 +3,7 @@
 
 #include "compare/compare.h"
 #include "compare/tallies.h"
+#include "model/numbers.h"
 #include "model/period.h"
 #include "page/columns.h"
 #include "page/excerpts.h"
@@ -146,7 +147,7 @@ static void add_samples(struct tabling *tabling)
 static int earlier_first(gconstpointer left, gconstpointer right)
 {
     const struct moment *a = left, *b = right;
-    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+    return COMPARE(a->time_ns, b->time_ns);
 }
 
 static json_t *milliseconds_of(uint64_t ns)

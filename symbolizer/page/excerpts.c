@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "model/numbers.h"
 #include "model/period.h"
 #include "views/heading.h"
 #include "views/sources.h"
@@ -85,7 +86,7 @@ static int hottest_first(gconstpointer left, gconstpointer right)
 static int ascending(gconstpointer left, gconstpointer right)
 {
     uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 /* A binary may have been copied or rebuilt since, but was built before it ran. */
@@ -95,7 +96,7 @@ static uint64_t time_built(const struct quoting *quoting, const struct module *m
     struct stat status;
     if (stat(module->path, &status) != 0 || !status.st_mtime)
         return ns;
-    return MIN(ns, (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
+    return MIN(ns, timespec_ns(status.st_mtim));
 }
 
 static bool is_source(const struct quoting *quoting, const char *path)

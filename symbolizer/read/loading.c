@@ -1,9 +1,9 @@
 #include "read/loading.h"
 
+#include "model/numbers.h"
+
 /* More than this was probably the work of an unrecorded program that ran before the exec. */
 #define LONGEST_LOADING_NS UINT64_C(250000000)
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int compare_stints(gconstpointer left, gconstpointer right)
 {

@@ -1,5 +1,6 @@
 #include "read/reading.h"
 
+#include "model/numbers.h"
 #include "read/ledger_bytes.h"
 #include "read/loading.h"
 #include "read/notes.h"
@@ -22,7 +23,7 @@ void reading_begin(struct reading *reading, const struct read_options *options)
 static int compare_starts(gconstpointer left, gconstpointer right)
 {
     const struct process *a = *(struct process *const *)left, *b = *(struct process *const *)right;
-    return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    return COMPARE(a->start_ns, b->start_ns);
 }
 
 struct profile *reading_end(struct reading *reading)

@@ -1,6 +1,7 @@
 #include "read/recording.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "elf/elf_file.h"
 #include "model/error.h"
@@ -14,6 +15,13 @@
 bool recording_recognize(const char *head, size_t size)
 {
     return size >= sizeof REC_MAGIC && memcmp(head, REC_MAGIC, sizeof REC_MAGIC) == 0;
+}
+
+bool recording_peek(int fd, struct rec_header *header)
+{
+    return pread(fd, header, sizeof *header, 0) == sizeof *header &&
+           recording_recognize(header->magic, sizeof header->magic) &&
+           header->version == REC_VERSION;
 }
 
 static bool check_header(const void *bytes, size_t size, const char *name, GError **error)

@@ -5,6 +5,10 @@
 #include "read/reading.h"
 
 bool recording_recognize(const char *head, size_t size);
+
+/* Reads a file's header. Returns false unless it is that of a recording of our version. */
+bool recording_peek(int fd, struct rec_header *header);
+
 bool recording_read(struct reading *reading, const struct input_file *input, GError **error);
 
 /* Adds what any bytes hold; they are aligned to REC_ALIGN. It fails, having added nothing, only

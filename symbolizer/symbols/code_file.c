@@ -1,9 +1,8 @@
 #include "symbols/code_file.h"
 
 #include "model/error.h"
+#include "model/numbers.h"
 #include "symbols/debuginfod.h"
-
-#define NS_PER_SECOND 1000000000
 
 /* tar and scp keep whole seconds only. */
 static bool is_what_ran(const struct elf_file *file, const struct module *module)
@@ -12,7 +11,7 @@ static bool is_what_ran(const struct elf_file *file, const struct module *module
         return g_strcmp0(file->build_id, module->build_id) == 0;
     return !file->build_id && g_bytes_get_size(file->bytes) == module->file_size &&
            (file->mtime_ns == module->file_mtime_ns ||
-            file->mtime_ns == module->file_mtime_ns / NS_PER_SECOND * NS_PER_SECOND);
+            file->mtime_ns == module->file_mtime_ns / NS_PER_S * NS_PER_S);
 }
 
 /* A debug file has its module's build ID, and often its name. */

@@ -1,5 +1,6 @@
 #include "symbols/jit_names.h"
 
+#include "model/numbers.h"
 #include "symbols/perf_map.h"
 #include "symbols/perf_map_file.h"
 
@@ -21,7 +22,7 @@ static bool is_unnamed(const struct location *location)
 static int compare_addresses(gconstpointer left, gconstpointer right)
 {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 /* V8 lists a function once for each tier, as in "JS:*f file:1:13". All count toward f. */
@@ -112,8 +113,7 @@ static int compare_owners(gconstpointer left, gconstpointer right)
 {
     const struct process *a = owner_of(*(struct jit *const *)left),
                          *b = owner_of(*(struct jit *const *)right);
-    int order =
-        a->pid != b->pid ? (a->pid > b->pid) - (a->pid < b->pid) : g_strcmp0(a->host, b->host);
+    int order = a->pid != b->pid ? COMPARE(a->pid, b->pid) : g_strcmp0(a->host, b->host);
     return order ? order : compare_addresses(&a->start_ns, &b->start_ns);
 }
 

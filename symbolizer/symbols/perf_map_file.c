@@ -8,21 +8,16 @@
 #include <unistd.h>
 
 #include "model/error.h"
+#include "model/numbers.h"
 
-#define NS_PER_SECOND UINT64_C(1000000000)
-#define FILE_CLOCK_LAG_NS (NS_PER_SECOND / 50)
-#define EXIT_SLACK_NS (2 * NS_PER_SECOND)
+#define FILE_CLOCK_LAG_NS (NS_PER_S / 50)
+#define EXIT_SLACK_NS (2 * NS_PER_S)
 #define MOST_SIZE (1 << 30)
 
 enum {
     STATE_FIELD = 3, /* of /proc/PID/stat */
     START_FIELD = 22
 };
-
-static uint64_t ns_of(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
 
 /* Whoever has the PID now is the process itself if it began before the process was last seen. */
 static bool is_alive(const struct process *process)
@@ -37,7 +32,8 @@ static bool is_alive(const struct process *process)
     struct timespec now, uptime;
     clock_gettime(CLOCK_REALTIME, &now);
     clock_gettime(CLOCK_BOOTTIME, &uptime);
-    return ns_of(now) - ns_of(uptime) + ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)) <=
+    return timespec_ns(now) - timespec_ns(uptime) +
+               ticks * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK)) <=
            process->end_ns;
 }
 
@@ -48,7 +44,7 @@ static const char *objection(const struct stat *status, const struct process *pr
         return "it is not a regular file";
     if (status->st_size > MOST_SIZE)
         return "it is over 1 GiB";
-    if (ns_of(status->st_mtim) + FILE_CLOCK_LAG_NS < process->start_ns)
+    if (timespec_ns(status->st_mtim) + FILE_CLOCK_LAG_NS < process->start_ns)
         return "an earlier process with that PID left it";
     if (is_copy)
         return NULL;
@@ -56,7 +52,7 @@ static const char *objection(const struct stat *status, const struct process *pr
         return "another user owns it; if you trust it, copy it to a folder for --search";
     if (g_strcmp0(process->host, g_get_host_name()) != 0)
         return "the profile is from another machine; copy its map to a folder for --search";
-    if (ns_of(status->st_mtim) > process->end_ns + EXIT_SLACK_NS && !is_alive(process))
+    if (timespec_ns(status->st_mtim) > process->end_ns + EXIT_SLACK_NS && !is_alive(process))
         return "it was written after the process ended";
     return NULL;
 }

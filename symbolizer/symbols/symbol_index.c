@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "model/numbers.h"
 #include "symbols/spans.h"
 
 #define SYMBOL(index, i) (&g_array_index((index)->symbols, struct symbol, i))
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct symbol_index *symbol_index_new(void)
 {

@@ -6,6 +6,7 @@
 
 #include "model/error.h"
 #include "model/escape.h"
+#include "model/numbers.h"
 
 enum {
     SIZE_MAX_MIB = 32,
@@ -72,8 +73,7 @@ struct source *source_open(const char *path, char *const *folders, const char *s
     source->lines = g_ptr_array_new();
     struct stat status = {0};
     const char *cause = load(source, &status);
-    uint64_t changed_ns =
-        (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+    uint64_t changed_ns = timespec_ns(status.st_mtim);
     if (cause)
         source->problem = g_strdup_printf(
             "%s cannot be read (%s). If it has moved, give --source DIR.", source->path, cause);

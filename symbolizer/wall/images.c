@@ -6,13 +6,13 @@
 #include <sys/stat.h>
 
 #include "elf/elf_file.h"
+#include "model/numbers.h"
 #include "preload/format.h"
 #include "wall/proc.h"
 
 #define MOST_HEADERS 64
 #define MOST_LINKS 4096
 #define MOST_NOTES_SIZE 4096
-#define NS_PER_S 1000000000u
 
 static void clear_image(gpointer image)
 {
@@ -185,8 +185,7 @@ static void examine(struct images *images, struct image *image)
     struct stat status;
     if (!build_id && stat(module.path, &status) == 0) {
         module.file_size = (uint64_t)status.st_size;
-        module.file_mtime_ns =
-            (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec;
+        module.file_mtime_ns = timespec_ns(status.st_mtim);
     }
     image->module = profile_module(images->catalog, &module);
 }

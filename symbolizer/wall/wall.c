@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "model/error.h"
+#include "model/numbers.h"
 #include "wall/tree.h"
 
-#define NS_PER_S 1000000000u
 #define SHORTEST_INTERVAL_NS 2000000u
 #define FLUSH_INTERVAL_NS 200000000u
 
@@ -20,7 +20,7 @@ static uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+    return timespec_ns(now);
 }
 
 static bool attend_until(struct child *child, uint64_t deadline_ns)
