@@ -1,6 +1,7 @@
 /* gaps THREADS WARM_MS MS: each thread warms up, then reads the clock for MS of CPU time, 32 frames
  * deep. Whatever CPU time did not pass between close readings was taken from it.
- * Prints: the CPU time watched and the part taken, in ms; the number of gaps; the process's CPU ms.
+ * Prints: the CPU time watched and the part taken, in ms; the number of gaps; the CPU ms of the
+ * process, and those that its parent, which may be a recorder, used meanwhile.
  * The threads are still alive at exit. */
 #include <pthread.h>
 
@@ -61,11 +62,15 @@ int main(int count, char **arguments)
     unsigned threads = (unsigned)strtoul(arguments[1], NULL, 10);
     warm_ms = strtod(arguments[2], NULL);
     work_ms = strtod(arguments[3], NULL);
+    clockid_t parent;
+    CHECK(clock_getcpuclockid(getppid(), &parent) == 0);
+    uint64_t parent_start = clock_ns(parent);
     CHECK(pthread_barrier_init(&together, NULL, threads) == 0);
     for (pthread_t thread; threads > 1; threads--)
         CHECK(pthread_create(&thread, NULL, work, NULL) == 0);
     descend(DEPTH);
-    printf("%.3f %.3f %lu %.3f\n", (double)watched_ns / 1e6, (double)taken_ns / 1e6, gap_count,
-           (double)clock_ns(CLOCK_PROCESS_CPUTIME_ID) / 1e6);
+    printf("%.3f %.3f %lu %.3f %.3f\n", (double)watched_ns / 1e6, (double)taken_ns / 1e6, gap_count,
+           (double)clock_ns(CLOCK_PROCESS_CPUTIME_ID) / 1e6,
+           (double)(clock_ns(parent) - parent_start) / 1e6);
     return 0;
 }

@@ -8,29 +8,28 @@ HZ=10000
 # note_gaps THREADS WARM_MS MS: microseconds a sample, under PROFILER.THREADS, and Stipple's
 # ratio to the empty handler under ratio.THREADS.
 note_gaps() {
-    local profiler all watched taken gaps host unprofiled recorder
+    local profiler watched taken gaps host parent unprofiled
     for profiler in plain stipple empty perf; do
         under "$profiler" "$HZ"
-        all=$(STIPPLE_TIMER=perf cpu_ms gaps "${prefix[@]}" "$BENCH/gaps" "$@")
-        read -r watched taken gaps host <gaps.out
+        STIPPLE_TIMER=perf "${prefix[@]}" "$BENCH/gaps" "$@" >output 2>errors || fail "$(cat errors)"
+        read -r watched taken gaps host parent <output
         if [[ $profiler == plain ]]; then
             unprofiled="$taken / $watched"
             continue
         fi
         assert_between 0.7 "$(calculate "1000 * $gaps / $watched / $HZ")" 1e9 "gaps a period under $profiler"
-        recorder=0
-        if [[ $profiler == perf ]]; then
-            under perf "$HZ"
-            recorder="($all - $host - $(cpu_ms start "${prefix[@]}" true)) / $host"
-        fi
-        note "$profiler.$1" "($taken / $watched - $unprofiled + $recorder) * 1e6 / $HZ"
+        note "$profiler.$1" "($taken / $watched - $unprofiled + $parent / $host) * 1e6 / $HZ"
     done
+    note "kept.$1" "100 * $(perf_samples) / ($host * $HZ / 1000)"
     note "ratio.$1" "$(tail -1 "figures.stipple.$1") / $(tail -1 "figures.empty.$1")"
 }
 
 # gaps_row MEASURE THREADS VERDICT
 gaps_row() {
-    row "$1" "$(cell "stipple.$2" µs)" "cannot reach 10 kHz" "$(cell "perf.$2" µs)" \
+    local kept losing=""
+    kept=$(rounded "$(median "kept.$2")" 2)
+    [[ $(calculate "$kept < 80") == 0 ]] || losing=", keeps $kept% of its samples"
+    row "$1" "$(cell "stipple.$2" µs)" "cannot reach 10 kHz" "$(cell "perf.$2" µs)$losing" \
         "$(cell "empty.$2" µs)" "$3"
 }
 

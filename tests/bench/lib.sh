@@ -33,12 +33,7 @@ under() {
     esac
 }
 
-# cpu_ms NAME COMMAND...: prints the CPU time of its processes. It writes NAME.out and NAME.errors.
-cpu_ms() {
-    local TIMEFORMAT='%3U %3S'
-    { time "${@:2}" >"$1.out" 2>"$1.errors"; } 2>"$1.time" || fail "${*:2}: $(cat "$1.errors")"
-    awk '{ print 1000 * ($1 + $2) }' "$1.time"
-}
+perf_samples() { perf script -G -F tid -i perf.data 2>perf.warnings | grep -c '[0-9]'; }
 
 # calculate EXPRESSION
 calculate() { awk "BEGIN { print ($1) }"; }

@@ -86,7 +86,7 @@ bench_pack_size() {
         note_size gperftools gperftools.prof "$(sed -n 's|^PROFILE: .* = \([0-9]*\)/.*|\1|p' errors)"
         under perf "$DEFAULT_HZ"
         "$WORKLOADS/cc1plus" "${prefix[@]}" >/dev/null
-        note_size perf perf.data "$(perf script -F tid -i perf.data | grep -c '[0-9]')"
+        note_size perf perf.data "$(perf_samples)"
     done
     row "A pack of a cc1plus profile, names included" "$(cell stipple "$unit")" \
         "$(cell gperftools "$unit"), no names" "$(cell perf "$unit"), no names" "" \

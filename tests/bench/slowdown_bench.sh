@@ -5,6 +5,13 @@
 
 PROFILERS=(stipple gperftools perf empty)
 
+# cpu_ms NAME COMMAND...: prints the CPU time of its processes. It writes NAME.out and NAME.errors.
+cpu_ms() {
+    local TIMEFORMAT='%3U %3S'
+    { time "${@:2}" >"$1.out" 2>"$1.errors"; } 2>"$1.time" || fail "${*:2}: $(cat "$1.errors")"
+    awk '{ print 1000 * ($1 + $2) }' "$1.time"
+}
+
 # All ways run at once on one core, where they take turns and so meet the same noise.
 note_slowdown() {
     local profiler runs=() run
