@@ -105,7 +105,7 @@ static __attribute__((noinline)) void pass_to_host(siginfo_t *info, ucontext_t *
         take_default_action(session.signal);
 }
 
-static void on_signal(int signal, siginfo_t *info, void *context)
+static HOT void on_signal(int signal, siginfo_t *info, void *context)
 {
     (void)signal;
     if (!sampler_on_signal(info, context))

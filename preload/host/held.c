@@ -80,7 +80,7 @@ bool held_is_pending(const struct thread *thread)
     return LOAD(thread->held.state) == FULL || LOAD(held_for_process.state) == FULL;
 }
 
-void held_offer(struct thread *thread)
+HOT void held_offer(struct thread *thread)
 {
     siginfo_t nudge = {.si_signo = session.signal, .si_code = SI_QUEUE};
     nudge.si_value.sival_ptr = &nudge_cookie;

@@ -37,7 +37,7 @@ static bool is_nearly_full(uint64_t mask)
 }
 
 /* The witness means what it last meant in a mask of this kind, or else what is likeliest. */
-static uint64_t believed_mask(const struct thread *thread, uint64_t real)
+static HOT uint64_t believed_mask(const struct thread *thread, uint64_t real)
 {
     uint64_t last = LOAD(thread->blocked_with);
     if (last && is_nearly_full(last) == is_nearly_full(real))
@@ -45,12 +45,12 @@ static uint64_t believed_mask(const struct thread *thread, uint64_t real)
     return masks_from_real(real, is_nearly_full(real) ? both_bits() : our_bit());
 }
 
-bool masks_host_blocks(const struct thread *thread, uint64_t real)
+HOT bool masks_host_blocks(const struct thread *thread, uint64_t real)
 {
     return believed_mask(thread, real) & our_bit();
 }
 
-static void believe(struct thread *thread, uint64_t believed)
+static HOT void believe(struct thread *thread, uint64_t believed)
 {
     if (believed & both_bits())
         STORE(thread->blocked_with, believed);
@@ -164,7 +164,7 @@ void masks_swap(struct mask_swap *swap, const sigset_t *temporary)
         held_offer(thread);
 }
 
-void masks_note_sample(struct thread *thread, const ucontext_t *context)
+HOT void masks_note_sample(struct thread *thread, const ucontext_t *context)
 {
     uint64_t real = *mask_bits(&context->uc_sigmask);
     /* Only a wait's own mask lets a signal through that the context blocks. Had a handler of the

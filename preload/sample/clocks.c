@@ -111,7 +111,7 @@ bool clocks_add_perf(struct clocks *clocks, int tid, void *spare_stack)
     return true;
 }
 
-enum clock_signal clocks_identify(const struct clocks *clocks, const siginfo_t *info)
+HOT enum clock_signal clocks_identify(const struct clocks *clocks, const siginfo_t *info)
 {
     if (info->si_code == POLL_IN && clocks && info->si_fd == clocks->event_fd)
         return CLOCK_SIGNAL_EVENT;
@@ -120,13 +120,13 @@ enum clock_signal clocks_identify(const struct clocks *clocks, const siginfo_t *
     return CLOCK_SIGNAL_FOREIGN;
 }
 
-uint64_t clocks_on_tick(struct clocks *clocks, const siginfo_t *info)
+HOT uint64_t clocks_on_tick(struct clocks *clocks, const siginfo_t *info)
 {
     clocks->all_ticks_ns += session.tick_ns;
     return ((uint64_t)info->si_overrun + 1) * TIMER_STEP_NS;
 }
 
-bool clocks_tick_was_in_kernel(struct clocks *clocks)
+HOT bool clocks_tick_was_in_kernel(struct clocks *clocks)
 {
     uint64_t before = clocks->user_ticks_ns;
     clocks->user_ticks_ns = sys_clock_ns(CLOCK_USER_TICKS);

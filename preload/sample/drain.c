@@ -59,9 +59,7 @@ void drain_process(void)
     uint64_t steps = 0;
     for (rec_offset at = LOAD(arena->header->rings);
          ring_load(&ring, arena, at, session.ring_capacity) && arena_may_follow(arena, &steps);
-         at = ring.record->next) {
-        struct rec_thread *owner = ARENA_AT(arena, struct rec_thread, LOAD(ring.record->owner));
-        if (owner && owner->process == session.process_offset)
+         at = ring.record->next)
+        if (session_has_thread(LOAD(ring.record->owner)))
             drain_ring(&ring);
-    }
 }

@@ -64,7 +64,7 @@ static rec_offset add(const char *text, size_t length)
     return offset;
 }
 
-rec_offset label_record(const struct label *label)
+HOT rec_offset label_record(const struct label *label)
 {
     const char *text = LOAD(label->text);
     if (!text)

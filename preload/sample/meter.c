@@ -19,7 +19,7 @@ void meter_expect_events(struct meter *meter)
     meter->lead_ns = 0;
 }
 
-uint64_t meter_on_event(struct meter *meter)
+HOT uint64_t meter_on_event(struct meter *meter)
 {
     int64_t period = (int64_t)session.period_ns;
     meter->quiet_ticks = 0;
@@ -31,7 +31,7 @@ uint64_t meter_on_event(struct meter *meter)
     return 1;
 }
 
-uint64_t meter_on_tick(struct meter *meter, uint64_t elapsed_ns, bool was_in_kernel)
+HOT uint64_t meter_on_tick(struct meter *meter, uint64_t elapsed_ns, bool was_in_kernel)
 {
     int64_t period = (int64_t)session.period_ns, tick = (int64_t)session.tick_ns;
     /* The first tick counts in full, however soon it comes. That makes up for the time after a

@@ -7,7 +7,7 @@ void pause_set(bool is_paused)
     STORE(session.process->request, (uint8_t)(is_paused ? REC_REQUEST_PAUSE : REC_REQUEST_RESUME));
 }
 
-bool pause_is_on(void)
+HOT bool pause_is_on(void)
 {
     const struct rec_header *header = session.arena.header;
     bool has_schedule = header->begin_ns || header->stop_ns;

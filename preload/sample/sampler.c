@@ -69,20 +69,26 @@ static uint64_t weigh_tick(struct sampler *sampler, const siginfo_t *info)
 }
 
 /* The first perf event on a machine takes milliseconds to open, so short threads go without. */
-static void add_perf_once_busy(struct sampler *sampler)
+static bool is_due_for_perf(const struct sampler *sampler)
 {
-    if (sampler->clocks.has_tried_perf || !LOAD(session.may_use_perf) ||
-        sampler->meter.cpu_ns < session.busy_ns)
-        return;
+    return !sampler->clocks.has_tried_perf && LOAD(session.may_use_perf) &&
+           sampler->meter.cpu_ns >= session.busy_ns;
+}
+
+static void add_perf(struct sampler *sampler)
+{
     void *spare_stack = (char *)sampler - SAMPLER_STACK_SIZE / 2;
     if (clocks_add_perf(&sampler->clocks, sampler->track.tid, spare_stack))
         meter_expect_events(&sampler->meter);
 }
 
-static void update_now_and_then(struct sampler *sampler)
+static bool is_due_for_update(const struct sampler *sampler)
 {
-    if (sampler->meter.cpu_ns < sampler->next_update_ns)
-        return;
+    return sampler->meter.cpu_ns >= sampler->next_update_ns;
+}
+
+static void update(struct sampler *sampler)
+{
     sampler->next_update_ns = sampler->meter.cpu_ns + UPDATE_INTERVAL_NS;
     track_update_name(&sampler->track);
     session_update_usage();
@@ -104,13 +110,16 @@ struct interruption {
     const mcontext_t *context;
 };
 
-static void take_sample(void *argument)
+static HOT void take_sample(void *argument)
 {
     const struct interruption *it = argument;
     struct sampler *sampler = it->sampler;
-    arena_survive_truncation(&session.arena);
     bool is_tick = it->source == CLOCK_SIGNAL_TICK;
     uint64_t periods = is_tick ? weigh_tick(sampler, it->info) : meter_on_event(&sampler->meter);
+    if (periods == 0 && !is_due_for_perf(sampler) && !is_due_for_update(sampler))
+        return;                      /* as most ticks do under perf: the recording is left alone */
+    track_prefetch(&sampler->track); /* the fetches overlap the system call */
+    arena_survive_truncation(&session.arena);
     bool is_paused = pause_is_on();
     if (is_tick && !is_paused)
         periods = drop_unseen_time(sampler, periods);
@@ -119,13 +128,13 @@ static void take_sample(void *argument)
     else if (periods > 0)
         track_add_sample(&sampler->track, cpu_running_context(it->context), periods,
                          label_record(&sampler->label));
-    if (is_tick && !is_paused)
-        add_perf_once_busy(sampler);
-    if (is_tick)
-        update_now_and_then(sampler);
+    if (is_tick && !is_paused && is_due_for_perf(sampler))
+        add_perf(sampler);
+    if (is_tick && is_due_for_update(sampler))
+        update(sampler);
 }
 
-bool sampler_on_signal(const siginfo_t *info, const ucontext_t *context)
+HOT bool sampler_on_signal(const siginfo_t *info, const ucontext_t *context)
 {
     struct sampler *sampler = this_sampler;
     enum clock_signal source = clocks_identify(sampler ? &sampler->clocks : NULL, info);

@@ -13,6 +13,12 @@ bool session_is_ours(void)
     return session.pid != 0 && SYS(getpid) == session.pid;
 }
 
+bool session_has_thread(rec_offset thread)
+{
+    const struct rec_thread *record = ARENA_AT(&session.arena, struct rec_thread, thread);
+    return record && record->process == session.process_offset;
+}
+
 void session_call_with_descriptors(void *argument, void (*function)(void *), void *top)
 {
     if (LOAD(session.thread_count) > 1)
@@ -41,6 +47,7 @@ void session_update_usage(void)
 
 bool session_add_process(bool is_forked)
 {
+    session.busy_rings = 0;
     long pid = SYS(getpid);
     struct rec_process *process =
         arena_allocate(&session.arena, sizeof *process, ARENA_ESSENTIAL, &session.process_offset);

@@ -18,6 +18,9 @@ struct session {
     uint64_t busy_ns;         /* CPU time after which a thread is worth a perf event */
     struct rec_process *process;
     rec_offset process_offset;
+    /* Our threads hold this ring and all after it, so a search for a free one may stop here. A race
+     * can hide one, but only until the next is freed. */
+    rec_offset busy_rings;
     struct arena arena;
 };
 
@@ -26,6 +29,9 @@ extern INTERNAL struct session session;
 /* Whether the caller is the process that the session describes. Whatever uses the recording
  * outside the handler asks this first, so it also makes that safe. Two system calls. */
 bool session_is_ours(void);
+
+/* Whether the untrusted `thread` is the record of a thread of this process. */
+bool session_has_thread(rec_offset thread);
 
 /* Enters the calling process into the recording. False if there is no room. */
 bool session_add_process(bool is_forked);

@@ -63,13 +63,19 @@ static bool find_ring(struct track *track)
     struct arena *arena = &session.arena;
     struct ring ring;
     uint64_t steps = 0;
-    for (rec_offset at = LOAD(arena->header->rings);
-         ring_load(&ring, arena, at, session.ring_capacity) && arena_may_follow(arena, &steps);
-         at = ring.record->next)
+    rec_offset first = LOAD(arena->header->rings), busy = LOAD(session.busy_rings);
+    bool are_all_ours = true;
+    for (rec_offset at = first; at != busy && ring_load(&ring, arena, at, session.ring_capacity) &&
+                                arena_may_follow(arena, &steps);
+         at = ring.record->next) {
         if (take_over(&ring, track->offset)) {
             track->ring = ring;
             return true;
         }
+        are_all_ours = are_all_ours && session_has_thread(LOAD(ring.record->owner));
+    }
+    if (are_all_ours)
+        COMPARE_AND_SWAP(session.busy_rings, busy, first);
     return ring_create(&track->ring, arena, session.ring_capacity, track->offset);
 }
 
@@ -92,8 +98,19 @@ static uint32_t sample_size(unsigned depth)
     return (uint32_t)(sizeof(struct rec_sample) + depth * sizeof(rec_frame));
 }
 
-void track_add_sample(struct track *track, const mcontext_t *context, uint64_t periods,
-                      rec_offset label)
+HOT void track_prefetch(const struct track *track)
+{
+    __builtin_prefetch(session.arena.newest);
+    __builtin_prefetch(&session.arena.header->request);
+    __builtin_prefetch(&session.arena.header->begin_ns);
+    __builtin_prefetch(&session.process->request);
+    __builtin_prefetch(track->ring.record);
+    __builtin_prefetch(track->newest);
+    walk_prefetch(&track->walker);
+}
+
+HOT void track_add_sample(struct track *track, const mcontext_t *context, uint64_t periods,
+                          rec_offset label)
 {
     struct ring *ring = &track->ring;
     if (!ring->record && !((track->record || add_record(track)) && find_ring(track))) {
@@ -123,7 +140,9 @@ void track_add_sample(struct track *track, const mcontext_t *context, uint64_t p
 void track_close(struct track *track)
 {
     track_update_name(track);
-    if (track->ring.record && drain_ring(&track->ring))
+    if (track->ring.record && drain_ring(&track->ring)) {
         ring_release(&track->ring);
+        STORE(session.busy_rings, 0);
+    }
     track->ring.record = NULL;
 }

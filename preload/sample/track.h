@@ -16,6 +16,9 @@ struct track {
     struct walker walker;
 };
 
+/* Starts to fetch what the next sample is likely to touch. It cannot fault. */
+void track_prefetch(const struct track *track);
+
 /* Records the stack at `context` as standing for `periods`, or counts them as lost. */
 void track_add_sample(struct track *track, const mcontext_t *context, uint64_t periods,
                       rec_offset label);

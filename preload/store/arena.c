@@ -158,7 +158,7 @@ void arena_publish(rec_offset *list, rec_offset *next, rec_offset offset)
     while (!COMPARE_AND_SWAP(*list, first, offset));
 }
 
-void arena_survive_truncation(struct arena *arena)
+HOT void arena_survive_truncation(struct arena *arena)
 {
     const char *newest = LOAD(arena->newest);
     /* As sys_can_read, but a call that a sandbox refuses is no sign of trouble. */

@@ -37,7 +37,7 @@ void ring_release(struct ring *ring)
     STORE(ring->record->owner, 0);
 }
 
-uint64_t ring_fill(const struct ring *ring)
+HOT uint64_t ring_fill(const struct ring *ring)
 {
     return LOAD(ring->record->head) - LOAD(ring->record->tail);
 }
@@ -53,7 +53,7 @@ static uint32_t *size_field(const struct ring *ring, uint32_t index)
     return (uint32_t *)(void *)(ring->record->data + index);
 }
 
-void *ring_reserve(struct ring *ring, uint32_t size)
+HOT void *ring_reserve(struct ring *ring, uint32_t size)
 {
     uint64_t head = LOAD(ring->record->head), fill = head - LOAD(ring->record->tail);
     uint32_t index = index_of(ring, head), until_end = ring->capacity - index;
@@ -67,7 +67,7 @@ void *ring_reserve(struct ring *ring, uint32_t size)
     return ring->record->data;
 }
 
-void ring_commit(struct ring *ring, uint32_t size)
+HOT void ring_commit(struct ring *ring, uint32_t size)
 {
     uint64_t head = LOAD(ring->record->head);
     *size_field(ring, index_of(ring, head)) = size;

@@ -5,20 +5,23 @@
 #include <signal.h>
 #include <stddef.h>
 
+#include "sys/sys.h"
+
 #define KERNEL_CONTEXT_SIZE ((greg_t)offsetof(ucontext_t, uc_sigmask) + 8)
 
-void cpu_read_context(struct cpu_registers *registers, const mcontext_t *context)
+HOT void cpu_read_context(struct cpu_registers *registers, const mcontext_t *context)
 {
     static const uint8_t in_dwarf_order[CPU_REGISTER_COUNT] = {
         REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
         REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+#pragma GCC unroll 17 /* or the table is one more cold page to read */
     for (unsigned i = 0; i < CPU_REGISTER_COUNT; i++)
         registers->value[i] = (uint64_t)context->gregs[in_dwarf_order[i]];
     registers->known = CPU_REGISTER(CPU_REGISTER_COUNT) - 1;
     registers->pc = registers->value[CPU_RETURN];
 }
 
-const mcontext_t *cpu_running_context(const mcontext_t *context)
+HOT const mcontext_t *cpu_running_context(const mcontext_t *context)
 {
     /* The kernel enters a handler with the signal, its siginfo and its context as arguments. */
     const greg_t *value = context->gregs;
@@ -99,7 +102,7 @@ uint64_t cpu_stub_pointer(uint64_t address)
     return code[0] == 0xff && code[1] == 0x25 ? (uint64_t)(code + 6 + distance) : 0;
 }
 
-__asm__(".pushsection .text\n"
+__asm__(".pushsection .text.hot, \"ax\"\n"
         ".globl cpu_call_on_stack\n"
         ".hidden cpu_call_on_stack\n"
         ".type cpu_call_on_stack, @function\n"

@@ -18,7 +18,7 @@ size_t sys_page_size = 4096;
 
 static int (*vdso_clock_gettime)(clockid_t, struct timespec *);
 
-long sys_call(long number, long a, long b, long c, long d, long e, long f)
+HOT long sys_call(long number, long a, long b, long c, long d, long e, long f)
 {
     if (LOAD(sandbox_filter_count) && !sandbox_allows(number, (long[]){a, b, c, d, e, f}))
         return -EPERM;
@@ -46,7 +46,7 @@ void sys_forgo_cycle_counter(void)
     STORE(lacks_cycle_counter, true);
 }
 
-uint64_t sys_clock_ns(clockid_t clock)
+HOT uint64_t sys_clock_ns(clockid_t clock)
 {
     struct timespec time = {0};
     clockid_t coarse = clock == CLOCK_MONOTONIC ? CLOCK_MONOTONIC_COARSE : CLOCK_REALTIME_COARSE;

@@ -12,9 +12,17 @@
 /* The core's variables are reached directly, not through the GOT. */
 #define INTERNAL __attribute__((visibility("hidden")))
 
+/* For a large array of zeros. These go last, so that the small variables share the one page that
+ * the loader has written to anyway: each further page is a fault at every start and fork. */
+#define BULKY __attribute__((section(".bss.bulky")))
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define NS_PER_S UINT64_C(1000000000)
 #define NS_PER_MS UINT64_C(1000000)
+
+/* For code that every sample runs. The host has pushed it out of the caches and the TLB by then, so
+ * it is kept together on few pages. */
+#define HOT __attribute__((section(".text.hot")))
 
 /* Publishing stores release and the loads that follow them acquire; nothing needs more. */
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)

@@ -2,7 +2,7 @@
 
 #include "sys/sys.h"
 
-#define SEARCH_WIDTH 8
+#define SEARCH_WIDTH 16
 
 /* DW_EH_PE_*: how a pointer is stored, and what it is relative to. */
 enum {

@@ -3,6 +3,7 @@
 #include "unwind/cfi.h"
 #include "unwind/memory.h"
 
+#define NEAR_BLOCKS 2
 #define LOW_BITS(value, count) ((uint64_t)(value) & ((UINT64_C(1) << (count)) - 1))
 
 struct rule_set rule_cache[RULE_SETS];
@@ -72,6 +73,11 @@ union rule rules_derive(uint64_t address)
     struct address_range range = {address, address + 1};
     union rule rule = read_tables(mapping, address, &range);
     rule.mapping = LOW_BITS(mapping->index, MAPPING_BITS);
-    cache(address, range, rule);
+    /* The next samples in a long function are likely to fall in the blocks close by. */
+    uint64_t block = address >> RULE_BLOCK_BITS;
+    for (uint64_t near = block - NEAR_BLOCKS; near <= block + NEAR_BLOCKS; near++)
+        if (near == block ||
+            (near >= range.low >> RULE_BLOCK_BITS && near <= (range.high - 1) >> RULE_BLOCK_BITS))
+            cache(near << RULE_BLOCK_BITS, range, rule);
     return rule;
 }

@@ -141,13 +141,18 @@ static enum rec_end leave_trampoline(struct walk *walk, unsigned depth, struct p
     return GO_ON;
 }
 
-struct rec_stack_key walk_stack(const mcontext_t *context, struct walker *walker, rec_frame *frames,
-                                unsigned max_depth)
+HOT void walk_prefetch(const struct walker *walker)
 {
     for (unsigned i = 0; i < walker->footprint_count; i++) {
         __builtin_prefetch(walker->footprints[i].rules);
         __builtin_prefetch(walker->footprints[i].stack);
     }
+    __builtin_prefetch(&mappings[1]);
+}
+
+HOT struct rec_stack_key walk_stack(const mcontext_t *context, struct walker *walker,
+                                    rec_frame *frames, unsigned max_depth)
+{
     struct walk walk = {.memory.stack = walker->stack, .known.is_interrupted = true};
     cpu_read_context(&walk.known.registers, context);
     struct position at = position_of(&walk.known);

@@ -17,6 +17,9 @@ struct walker {
     } footprints[WALKER_FOOTPRINTS];
 };
 
+/* Starts to fetch what the next walk is likely to read. */
+void walk_prefetch(const struct walker *walker);
+
 /* Stores from 1 to `max_depth` frames, innermost first. Returns how many, and why no more. */
 struct rec_stack_key walk_stack(const mcontext_t *context, struct walker *walker, rec_frame *frames,
                                 unsigned max_depth);
