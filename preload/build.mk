@@ -1,7 +1,7 @@
 # libstipple.so. Its core is everything that a signal handler may call.
 
 PRELOAD_CPPFLAGS := -Ipreload
-PRELOAD_CORE_SOURCES := $(wildcard $(addsuffix /*.c,$(addprefix preload/,sys unwind store sample)))
+PRELOAD_CORE_SOURCES := $(wildcard $(addsuffix /*.c,$(addprefix preload/,sys store sample unwind)))
 PRELOAD_CORE_OBJECTS := $(PRELOAD_CORE_SOURCES:%.c=$(BUILD)/%.o)
 PRELOAD_HOST_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard preload/api/*.c preload/host/*.c preload/wrap/*.c))
 
@@ -23,16 +23,19 @@ $(BUILD)/preload/%.o: preload/%.c | $(BUILD)/preload/oldest.i
 	@mkdir -p $(@D)
 	$(COMPILE) $(WARNINGS) $(PRELOAD_CPPFLAGS) $(PRELOAD_CFLAGS) -c $< -o $@
 
-$(BUILD)/preload/core.o: $(PRELOAD_CORE_OBJECTS)
+# Here and below, the order keeps the variables that every process writes to ahead of the caches.
+$(BUILD)/preload/core.o: $(BUILD)/preload/sample/session.o $(PRELOAD_CORE_OBJECTS)
 	$(CC) -r -nostdlib $^ -o $@
 	@imports=$$($$($(CC) -print-prog-name=nm) -u -j $@) && \
 	if echo "$$imports" | grep -vxF $(addprefix -e ,$(PRELOAD_CORE_IMPORTS)); then \
 		echo "$@: the handler may not call the functions above" >&2; exit 1; fi
 
 # initfirst: be sampling before other libraries' constructors. now: no lazy binding in a handler.
-$(BUILD)/libstipple.so: $(BUILD)/preload/core.o $(PRELOAD_HOST_OBJECTS) preload/exports.map
+# sort-section: BULKY arrays last. noseparate-code: two mappings fewer to make, copy and undo.
+$(BUILD)/libstipple.so: $(PRELOAD_HOST_OBJECTS) $(BUILD)/preload/core.o preload/exports.map
 	$(CC) -shared -nostartfiles $(LDFLAGS) $(filter %.o,$^) -o $@ \
 		-Wl,--version-script=preload/exports.map,--build-id,-Bsymbolic-functions \
+		-Wl,--sort-section=name,-z,noseparate-code \
 		-Wl,-z,initfirst,-z,now,-z,nodelete,-z,defs,-z,noexecstack
 
 -include $(PRELOAD_CORE_OBJECTS:.o=.d) $(PRELOAD_HOST_OBJECTS:.o=.d)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "host/cluster.h"
+#include "host/pool.h"
 #include "host/settings.h"
 #include "sys/sys.h"
 #include "sys/text.h"
@@ -16,8 +17,6 @@
 static struct {
     unsigned count;
     char *entries[3];
-    size_t used;
-    char storage[3 * PATH_MAX];
 } plan;
 
 /* As LD_PRELOAD gave it, or as the loader found it. */
@@ -76,17 +75,15 @@ bool environment_is_valgrinds(char *const *environment)
 
 static struct text begin_entry(const char *name_and_sign)
 {
-    struct text entry = text_in(plan.storage + plan.used, PATH_MAX);
+    struct text entry = text_in(pool_add_string(), PATH_MAX);
     text_add(&entry, name_and_sign);
     return entry;
 }
 
 static void end_entry(struct text entry)
 {
-    if (!entry.error) {
+    if (!entry.error)
         plan.entries[plan.count++] = entry.data;
-        plan.used += entry.length + 1;
-    }
 }
 
 /* With a relative path, the loader would complain in every child that starts after a chdir. */
@@ -111,8 +108,8 @@ void environment_plan_run(char *const *environment, struct lineage lineage, cons
 {
     plan_preload(environment);
     const char *out = settings_lookup(environment, "STIPPLE_OUT");
-    static char pattern[PATH_MAX];
-    if (cluster_quote(pattern, sizeof pattern, folder) && (!out || strcmp(out, pattern) != 0)) {
+    char *pattern = pool_add_string();
+    if (cluster_quote(pattern, PATH_MAX, folder) && (!out || strcmp(out, pattern) != 0)) {
         struct text entry = begin_entry("STIPPLE_OUT=");
         text_add(&entry, pattern);
         end_entry(entry);

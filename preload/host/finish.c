@@ -27,7 +27,7 @@ static struct {
 static int finishing;
 
 /* The caller's own stack may be a nearly full one. */
-static __attribute__((aligned(16))) char stack[32 << 10];
+static BULKY __attribute__((aligned(16))) char stack[32 << 10];
 
 void finish_init(const struct settings *settings, bool is_first, int32_t rank)
 {
@@ -94,7 +94,7 @@ static void complete(enum rec_state state)
     bool is_last_writer = FETCH_SUB(session.arena.header->writers, 1) == 1;
     if (is_last_writer && state == REC_EXITED && has_nothing_to_tell())
         recording_remove();
-    else
+    else if (is_last_writer || LOAD(session.process->threads)) /* most forks exec unsampled */
         session_call_with_descriptors(&is_last_writer, write_files, stack + sizeof stack);
     if (state == REC_EXITED && options.says_where && !session.process->is_forked)
         say_where();

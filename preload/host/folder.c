@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "format.h"
+#include "host/pool.h"
 #include "sys/sys.h"
 #include "sys/text.h"
 
@@ -13,12 +14,12 @@
 
 static struct {
     char program[REC_NAME_SIZE];
-    char path[PATH_MAX];
+    char *path;
 } folder;
 
 const char *folder_path(void)
 {
-    return folder.path;
+    return folder.path ? folder.path : "";
 }
 
 static void add_stem(struct text *text, uint32_t counter)
@@ -34,12 +35,13 @@ static void add_stem(struct text *text, uint32_t counter)
 
 static int settle_on(const char *pattern, int32_t rank)
 {
-    static char path[PATH_MAX];
+    char *path = pool_add_string();
     struct utsname names = {0};
     SYS(uname, &names);
-    if (!cluster_expand(path, sizeof path, pattern, names.nodename, rank, (int32_t)SYS(getpid)))
+    if (!cluster_expand(path, PATH_MAX, pattern, names.nodename, rank, (int32_t)SYS(getpid)))
         return -ENAMETOOLONG;
-    struct text text = text_in(folder.path, sizeof folder.path);
+    folder.path = pool_add_string();
+    struct text text = text_in(folder.path, PATH_MAX);
     text_add_absolute(&text, path, strlen(path));
     return -text.error;
 }
@@ -50,9 +52,10 @@ int folder_choose(const char *out, const char *program, const struct member *mem
     text_add_printable(&text, program, sizeof folder.program - 1);
     if (out || member->folder[0])
         return settle_on(out ? out : member->folder, member->rank);
+    folder.path = pool_add_string();
     long result = -EEXIST;
     for (uint32_t counter = 0; result == -EEXIST && counter < MOST_COUNTERS; counter++) {
-        text = text_in(folder.path, sizeof folder.path);
+        text = text_in(folder.path, PATH_MAX);
         text_add_absolute(&text, "stipple.", strlen("stipple."));
         add_stem(&text, counter);
         result = text.error ? -text.error : SYS(mkdirat, AT_FDCWD, folder.path, 0755);

@@ -10,15 +10,13 @@
 #include "store/modules.h"
 #include "sys/text.h"
 
-static char path[PATH_MAX];
+static BULKY char path[PATH_MAX];
 
-static struct {
-    unsigned count;
-    struct written_file {
-        uint16_t module;
-        uint32_t counter;
-    } files[MAPPINGS_MAX];
-} written;
+static BULKY struct written_file {
+    uint16_t module;
+    uint32_t counter;
+} written[MAPPINGS_MAX];
+static unsigned written_count;
 
 static bool count_leaves(struct tally *tally, uint64_t granularity)
 {
@@ -54,12 +52,12 @@ static struct suffix suffix_of(uint16_t module)
 
 static bool write_file(uint16_t module, const struct bucket *buckets, size_t count)
 {
-    static char buffer[8192];
+    static BULKY char buffer[8192];
     struct written_file file = {.module = module};
     int fd = folder_create_file(path, &file.counter, suffix_of(module).text);
     if (fd < 0)
         return false;
-    written.files[written.count++] = file;
+    written[written_count++] = file;
     struct text csv = text_to_file(fd, buffer, sizeof buffer);
     text_add(&csv, "Address,Count\n");
     for (const struct bucket *bucket = buckets; bucket < buckets + count; bucket++) {
@@ -90,7 +88,7 @@ static bool write_files(const struct bucket *buckets, size_t count)
 bool histograms_write(uint64_t granularity)
 {
     struct tally tally = {0};
-    written.count = 0;
+    written_count = 0;
     bool is_written = count_leaves(&tally, granularity);
     if (is_written) {
         tally_sort(&tally);
@@ -104,8 +102,8 @@ bool histograms_write(uint64_t granularity)
 
 void histograms_remove(void)
 {
-    while (written.count > 0) {
-        struct written_file file = written.files[--written.count];
+    while (written_count > 0) {
+        struct written_file file = written[--written_count];
         if (folder_name_file(path, file.counter, suffix_of(file.module).text) == 0)
             SYS(unlinkat, AT_FDCWD, path, 0);
     }

@@ -39,7 +39,7 @@ static void add_part(struct text *line, const char *part)
 
 void message_write(const char *const *parts)
 {
-    static char buffer[PIPE_BUF];
+    static BULKY char buffer[PIPE_BUF];
     struct text line = text_to_file(STDERR_FILENO, buffer, sizeof buffer);
     uint64_t mask = sys_mask_signals(SIG_BLOCK, ALL_SIGNALS);
     text_add(&line, "stipple: ");

@@ -9,6 +9,7 @@
 #include <sys/utsname.h>
 
 #include "host/folder.h"
+#include "host/pool.h"
 #include "sample/pause.h"
 #include "sample/session.h"
 #include "sys/cpu.h"
@@ -17,7 +18,7 @@
 static struct {
     dev_t device;
     ino_t inode;
-    char path[PATH_MAX];
+    char *path;
 } file;
 
 static int map_file(int fd, uint64_t max_size)
@@ -74,8 +75,8 @@ static void fill_header(struct rec_header *header, const struct settings *settin
 
 static bool was_requested(uint64_t run, enum rec_request request)
 {
-    static char path[PATH_MAX];
-    struct text text = text_in(path, sizeof path);
+    char *path = pool_add_string();
+    struct text text = text_in(path, PATH_MAX);
     text_add(&text, folder_path());
     text_add(&text, "/" REC_REQUEST_PREFIX);
     text_add_decimal(&text, run);
@@ -98,6 +99,7 @@ int recording_create(const struct settings *settings, struct lineage lineage, in
                      const char *program, char *const *arguments)
 {
     uint32_t counter;
+    file.path = pool_add_string();
     int fd = folder_create_file(file.path, &counter, "stipple");
     /* The library hands on an absolute path, whose parents only the host can have removed. To
      * bring them back would fail its next mkdir. */

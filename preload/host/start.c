@@ -15,6 +15,7 @@
 #include "host/fork.h"
 #include "host/message.h"
 #include "host/next.h"
+#include "host/pool.h"
 #include "host/recording.h"
 #include "host/threads.h"
 #include "sample/session.h"
@@ -54,11 +55,14 @@ static void plan_session(const struct settings *settings, const struct image *pr
 
 static const char *find_program(const char *as_started)
 {
-    static char path[PATH_MAX];
+    char *path = pool_add_string();
     /* With no interpreter, /proc/self/exe is the loader, run as a command. */
-    if (!getauxval(AT_BASE) ||
-        SYS(readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1) <= 0) {
-        struct text text = text_in(path, sizeof path);
+    long length =
+        getauxval(AT_BASE) ? SYS(readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX - 1) : 0;
+    if (length > 0) {
+        path[length] = '\0';
+    } else {
+        struct text text = text_in(path, PATH_MAX);
         text_add_absolute(&text, as_started, strlen(as_started));
     }
     return path;

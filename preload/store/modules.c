@@ -12,7 +12,8 @@
 
 #define BUCKET_BITS 13
 
-struct mapping mappings[MAPPINGS_MAX];
+BULKY struct mapping mappings[MAPPINGS_MAX];
+static BULKY uint16_t buckets[1 << BUCKET_BITS]; /* their indices, by start and signature */
 
 /* A shortcut past the loader, for the first mappings that never go away. */
 static struct code_range {
@@ -26,7 +27,6 @@ static struct {
     const void *vdso;
     unsigned permanent_count; /* that many link maps, from the first, never go away */
     unsigned last_mapping;
-    uint16_t buckets[1 << BUCKET_BITS]; /* indices of `mappings`, by start and signature */
 } modules;
 
 void modules_init(struct arena *arena, struct image program, const char *program_path,
@@ -251,12 +251,12 @@ static __attribute__((noinline)) struct mapping *find_by_loader(uint64_t address
         return NULL;
     /* There are more buckets than mappings, so the probe ends. */
     size_t bucket = hash_add(object.signature, (uint64_t)object.start) >> (64 - BUCKET_BITS);
-    for (struct mapping *added = NULL;; bucket = (bucket + 1) % COUNT_OF(modules.buckets)) {
-        uint16_t index = LOAD(modules.buckets[bucket]);
+    for (struct mapping *added = NULL;; bucket = (bucket + 1) % COUNT_OF(buckets)) {
+        uint16_t index = LOAD(buckets[bucket]);
         if (!index) {
             if (!added && !(added = add_mapping(&object)))
                 return NULL;
-            if (COMPARE_AND_SWAP(modules.buckets[bucket], index, added->index))
+            if (COMPARE_AND_SWAP(buckets[bucket], index, added->index))
                 return added;
         }
         if (is_mapping_of(&mappings[index], &object))
