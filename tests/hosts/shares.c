@@ -67,7 +67,8 @@ static KEPT void enters_kernel(void)
     static char buffer[1 << 20];
     int fd = open("/dev/urandom", O_RDONLY);
     for (double end = thread_cpu_ms() + 500; thread_cpu_ms() < end;)
-        CHECK(read(fd, buffer, sizeof buffer) > 0);
+        for (int i = 0; i < 8; i++) /* reads the clock seldom, as spin does */
+            CHECK(read(fd, buffer, sizeof buffer) > 0);
     close(fd);
 }
 

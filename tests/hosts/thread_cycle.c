@@ -1,5 +1,8 @@
-/* A cycle of exactly 1 ms on the wall clock: three quarters in one function, one in another. */
+/* A cycle of exactly 1 ms on the wall clock: three quarters in one function, one in another.
+ * It prints the first one's share of the work, which a busy machine's scheduler can shift. */
 #include "host.h"
+
+static long turns_in_most, turns_in_rest;
 
 INLINED long phase_ns(void)
 {
@@ -11,14 +14,14 @@ INLINED long phase_ns(void)
 
 static KEPT void most(void)
 {
-    while (phase_ns() < 750000) {
-    }
+    while (phase_ns() < 750000)
+        turns_in_most++;
 }
 
 static KEPT void rest(void)
 {
-    while (phase_ns() >= 750000) {
-    }
+    while (phase_ns() >= 750000)
+        turns_in_rest++;
 }
 
 int main(void)
@@ -28,4 +31,5 @@ int main(void)
             most();
             rest();
         }
+    printf("%ld\n", 100 * turns_in_most / (turns_in_most + turns_in_rest));
 }

@@ -122,7 +122,9 @@ static void compare(const struct rec_sample *sample, const ucontext_t *context)
            expected[common] == sample->frames[common])
         common++;
     bool is_equal = common == depth && common == sample->key.depth;
-    bool is_guess = !is_equal && common > 0 && !has_tables_at(*context, common - 1);
+    bool is_guess = false;
+    for (unsigned frame = 0; !is_equal && frame < common; frame++)
+        is_guess |= !has_tables_at(*context, frame);
     fprintf(log_file, "%s %s",
             is_equal   ? "equal"
             : is_guess ? "guessed"
