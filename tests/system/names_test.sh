@@ -139,7 +139,9 @@ test_plt_stubs_are_named_as_objdump_names_them() {
         # shellcheck disable=SC2086
         gcc -fno-builtin $flags calls.c -o calls
         mapfile -t stubs < <(objdump -d calls | sed -n 's/^0*\(.*\) <put[a-z]*@plt>:/0x\1/p')
-        assert_equal "$(names calls "${stubs[@]}")" 'putchar@plt 1,puts@plt 1'
+        # An odd address shows that the histogram's buckets are single bytes.
+        stubs+=("$(printf '0x%x' $((stubs[0] + 1)))" "$(printf '0x%x' $((stubs[1] + 1)))")
+        assert_equal "$(names calls "${stubs[@]}")" 'putchar@plt 2,puts@plt 2'
     done
 }
 
