@@ -5,6 +5,8 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(WERROR),-Werror)
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE -MMD -MP $(CPPFLAGS) $(CFLAGS)
+# What scripts/install-deps puts in the tree. It is no part of the source.
+DOWNLOADED := tests/node_modules tests/aarch64-root
 
 .DELETE_ON_ERROR:
 .PHONY: all preload clean

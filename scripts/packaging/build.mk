@@ -23,7 +23,7 @@ deb:
 dist:
 	@mkdir -p $(BUILD)
 	tar -czf $(BUILD)/stipple-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
-		--hard-dereference --exclude=node_modules \
+		--hard-dereference $(DOWNLOADED:%=--exclude=%) \
 		--transform='s,^,stipple-$(VERSION)/,S' $(SOURCE_TREE)
 
 $(BUILD)/man/stipple.1: $(NATIVE_STIPPLE) docs/library.md

@@ -1,7 +1,7 @@
 # `make lint` checks the whole project; `make lint FILES="a.c b.sh"` only those files.
 
-LINT_FOLDERS := $(wildcard .ci bench include preload scripts symbolizer tests)
-LINT_FILES = $(or $(FILES),$(shell find $(LINT_FOLDERS) -name node_modules -prune -o -type f -print))
+LINT_FILES = $(or $(FILES),$(shell find .ci preload scripts symbolizer tests \
+	$(DOWNLOADED:%=-path % -prune -o) -type f -print))
 LINT_C = $(filter %.c %.h %.cc %.cpp,$(LINT_FILES))
 LINT_SHELL = $(sort $(filter %.sh,$(LINT_FILES)) \
 	$(shell awk '/^.!.*[ \/](ba)?sh$$/ { print FILENAME } { nextfile }' $(LINT_FILES)))
@@ -11,7 +11,7 @@ LINT_PARTS := lint-format lint-shell lint-layers lint-links lint-js lint-tidy $(
 # The analyzer does not see g_autofree, and would call each use a leak: hide GLib's allocator from it.
 LINT_UNTRACKED := $(foreach name,g_malloc g_malloc0 g_malloc_n g_malloc0_n,-D$(name)=untracked_$(name))
 LINT_TIDY = xargs -r -P2 -I{} clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE \
-	-fno-caret-diagnostics $(LINT_UNTRACKED) -Iinclude -Itests $(SYMBOLIZER_CPPFLAGS) $(PRELOAD_CPPFLAGS)
+	-fno-caret-diagnostics $(LINT_UNTRACKED) -Itests $(SYMBOLIZER_CPPFLAGS) $(PRELOAD_CPPFLAGS)
 
 .PHONY: lint $(LINT_PARTS)
 lint: $(LINT_PARTS)
