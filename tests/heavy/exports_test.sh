@@ -78,10 +78,11 @@ read_back() {
 }
 
 # assert_totals_as_reported FIELD MARGIN NAMES PROFILE...: for the functions that match NAMES.
+# Tools differ on a name that two modules share, as clock_gettime of libc and of the vDSO do.
 assert_totals_as_reported() {
     local total name
-    reported ".rows | group_by(.name)[] | select(.[0].name | test(\"$3\")) |
-        \"\(map($1) | add) \(.[0].name)\"" "${@:4}" >expected
+    reported ".rows | group_by(.name)[] | select(length == 1)[] | select(.name | test(\"$3\")) |
+        \"\($1) \(.name)\"" "${@:4}" >expected
     assert_matches . expected
     while read -r total name; do assert_total "$name" "$total" "$2"; done <expected
 }
