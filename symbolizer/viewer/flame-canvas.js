@@ -51,6 +51,8 @@ export function createFlameCanvas(scroller, app, nameOf) {
   /** @type {DrawnBox[][]} */
   let rows = [];
   let width = 0;
+  // Read once for a drawing: the browser is slow to give them for each box.
+  let [scrollTop, pixelRatio] = [0, 1];
 
   /** @param {number} weight */
   const xOf = (weight) =>
@@ -60,10 +62,10 @@ export function createFlameCanvas(scroller, app, nameOf) {
 
   /** @param {DrawnBox} box */
   function rectangleOf(box) {
-    const snap = (/** @type {number} */ x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
+    const snap = (/** @type {number} */ x) => Math.round(x * pixelRatio) / pixelRatio;
     const x = snap(xOf(box.start));
     const full = snap(xOf(box.start + box.size)) - x;
-    const y = Math.round(rowOf(box) * BOX_HEIGHT - scroller.scrollTop);
+    const y = Math.round(rowOf(box) * BOX_HEIGHT - scrollTop);
     return { x, y, w: full > 2 ? full - 1 : full, h: BOX_HEIGHT - 1 };
   }
 
@@ -131,7 +133,8 @@ export function createFlameCanvas(scroller, app, nameOf) {
     layOut();
     const height = Math.min(scroller.clientHeight, rows.length * BOX_HEIGHT);
     const context = prepareCanvas(canvas, scroller.clientWidth, height);
-    const first = Math.max(0, Math.floor(scroller.scrollTop / BOX_HEIGHT) - 1);
+    [scrollTop, pixelRatio] = [scroller.scrollTop, devicePixelRatio];
+    const first = Math.max(0, Math.floor(scrollTop / BOX_HEIGHT) - 1);
     const shown = rows.slice(first, first + height / BOX_HEIGHT + 3).flat();
     const text = themeColor("text");
     const style = { hatch: hatchPattern(context), text, matches: searchMatches(app) };
@@ -192,6 +195,7 @@ export function createFlameCanvas(scroller, app, nameOf) {
       const top = rowOf(box) * BOX_HEIGHT;
       const least = top + BOX_HEIGHT - scroller.clientHeight;
       scroller.scrollTop = Math.min(top, Math.max(least, scroller.scrollTop));
+      scrollTop = scroller.scrollTop;
       const frame = scroller.getBoundingClientRect();
       const { x, y, h } = rectangleOf(box);
       return { clientX: frame.left + x, clientY: frame.top + y + h / 2 };

@@ -116,9 +116,13 @@ export function createFlame(root, app, weighTree) {
   let boxes = createBoxes(weighTree(), false, "after");
   let zoomed = boxes.root;
   let cursor = zoomed;
+  /** @type {FlameBox | null} */
+  let drawnCursor = null;
+
+  const shownCursor = () => (scroller.matches(":focus-visible") ? cursor : null);
 
   function draw() {
-    if (zoomed.size > 0) view.draw(scroller.matches(":focus-visible") ? cursor : null);
+    if (zoomed.size > 0) view.draw((drawnCursor = shownCursor()));
   }
 
   /** @param {FlameBox} box */
@@ -134,7 +138,7 @@ export function createFlame(root, app, weighTree) {
     const lines = describeBox(app, boxes, box);
     showTooltip(view.reveal(box), lines);
     spoken.textContent = lines.join(". ");
-    view.draw(cursor);
+    view.draw((drawnCursor = cursor));
   }
 
   /** @param {number} step */
@@ -171,7 +175,9 @@ export function createFlame(root, app, weighTree) {
   });
   for (const type of ["mouseleave", "wheel", "blur"])
     scroller.addEventListener(type, hideTooltip, { passive: true });
-  for (const type of ["scroll", "focus", "blur"]) scroller.addEventListener(type, draw);
+  scroller.addEventListener("scroll", draw);
+  for (const type of ["focus", "blur"])
+    scroller.addEventListener(type, () => shownCursor() !== drawnCursor && draw());
 
   function render() {
     const { isInverted, isSizedByBase, zoom } = app.state;
