@@ -2,6 +2,8 @@
 
 #include "preload/stipple.h"
 
+#define UNRECORDED_LABEL "[label not recorded]"
+
 static const char *const end_markers[REC_END_KINDS] = {
     [REC_END_DEPTH] = "[stack cut at depth]",  [REC_END_NO_CFI] = "[no unwind info]",
     [REC_END_BAD_CFI] = "[bad unwind info]",   [REC_END_UNREADABLE] = "[unreadable stack]",
@@ -50,7 +52,7 @@ static const char *label_at(struct parser *parser, rec_offset offset)
     if (offset == 0)
         return NULL;
     if (offset == REC_LABEL_UNRECORDED)
-        return "[label not recorded]";
+        return UNRECORDED_LABEL;
     const char *label = g_hash_table_lookup(parser->labels, GUINT_TO_POINTER(offset));
     if (!label) {
         const struct rec_bytes *bytes = records_take_bytes(&parser->records, offset);
@@ -127,8 +129,11 @@ const struct sample *samples_add_loss(struct parser *parser, struct parsed_threa
         profile_marker(profile, loss_markers[kind] ? loss_markers[kind] : "[lost]");
     profile->account.lost_ns += weight.ns;
     profile->account.lost_periods += weight.periods;
+    /* Where labels are in use, lost time may well have had one. */
+    const char *label = g_hash_table_size(parser->labels) ? UNRECORDED_LABEL : NULL;
     return profile_add_sample(profile, &(struct sample){.thread = thread->thread,
                                                         .stack = profile_stack(profile, &marker, 1),
+                                                        .label = label,
                                                         .weight = weight});
 }
 

@@ -239,6 +239,16 @@ TEST(names_the_option_that_mends_cut_stacks_in_a_jvm)
     assert_int_equal(parse()->notes->len, 0);
 }
 
+TEST(does_not_call_lost_time_unlabelled_where_labels_are_in_use)
+{
+    thread->losses[REC_LOSS_RECORDING_FULL] = 7;
+    parse();
+    assert_null(sample_at(2)->label);
+    hot->key.label = add_text("GET /");
+    parse();
+    assert_string_equal(sample_at(2)->label, "[label not recorded]");
+}
+
 TEST(shows_losses_but_not_pauses_as_samples)
 {
     thread->losses[REC_LOSS_RING_FULL] = 7;
@@ -405,6 +415,7 @@ int main(void)
         cmocka_unit_test_setup(adds_ring_entries_across_the_wrap, build),
         cmocka_unit_test_setup(marks_cut_stacks_unless_only_counters_were_asked_for, build),
         cmocka_unit_test_setup(names_the_option_that_mends_cut_stacks_in_a_jvm, build),
+        cmocka_unit_test_setup(does_not_call_lost_time_unlabelled_where_labels_are_in_use, build),
         cmocka_unit_test_setup(shows_losses_but_not_pauses_as_samples, build),
         cmocka_unit_test_setup(keeps_code_outside_every_module, build),
         cmocka_unit_test_setup(scales_only_a_reservoir, build),
