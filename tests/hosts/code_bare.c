@@ -42,7 +42,7 @@ static KEPT void litter(int levels)
 #define CALLER(name)                           \
     static KEPT void calls_##name(void)        \
     {                                          \
-        REPEAT_FOR(300, 10)                    \
+        REPEAT_FOR(300, 50)                    \
         {                                      \
             litter(20);                        \
             CHECK(name(STEPS, callback) == 7); \
@@ -69,8 +69,10 @@ static KEPT void generates(void)
         CHECK(code != MAP_FAILED);
         memcpy(code, original, CODE_SIZE);
         CHECK(mprotect(code, CODE_SIZE, protection) == 0);
-        litter(litter_levels);
-        CHECK(((counter *)code)(10 * STEPS, callback) == 7);
+        for (int call = 0; call < 10; call++) { /* so that little time goes to the system calls */
+            litter(litter_levels);
+            CHECK(((counter *)code)(10 * STEPS, callback) == 7);
+        }
         CHECK(munmap(code, CODE_SIZE) == 0);
     }
 }

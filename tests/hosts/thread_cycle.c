@@ -26,7 +26,8 @@ static KEPT void rest(void)
 
 int main(void)
 {
-    while (thread_cpu_ms() < 1400)
+    /* On a busy machine, the samples of one time slice share a phase, and count as one. */
+    while (thread_cpu_ms() < 5000)
         for (int i = 0; i < 50; i++) {
             most();
             rest();
