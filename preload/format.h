@@ -22,6 +22,9 @@
 #define REC_MAX_BUILD_ID 32u
 #define REC_NAME_SIZE 72u
 
+/* The name of the library's own brief thread, which is no part of the profile. */
+#define HELPER_THREAD_NAME "stipple-helper"
+
 typedef uint32_t rec_offset;
 
 /* A frame is a module's id above an address in that module's ELF file. The address lies inside

@@ -5,8 +5,10 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "format.h"
 #include "sys/cpu.h"
 #include "sys/image.h"
 #include "sys/sandbox.h"
@@ -91,6 +93,7 @@ struct errand {
 static int run_errand(void *argument)
 {
     struct errand *errand = argument;
+    SYS(prctl, PR_SET_NAME, HELPER_THREAD_NAME);
     /* Unlike unshare, this does not copy, and so keep open, every file of the host. */
     if (SYS(close_range, 0, ~0u, CLOSE_RANGE_UNSHARE) == 0 || SYS(unshare, CLONE_FILES) == 0)
         errand->function(errand->argument);

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "preload/format.h"
+
 #define CONVERGENCE 16 /* looks */
 
 /* The scheduler's count of a running thread lags by up to a tick. */
@@ -38,6 +40,8 @@ void task_free(struct task *task)
 static void book(struct task *task, const struct setting *setting, struct bookmark *bookmark,
                  const struct trace *trace, uint64_t ns)
 {
+    if (task->is_helper)
+        return;
     const struct recorded *recorded = &setting->recorded;
     uint64_t periods = (task->rest_ns + ns) / recorded->period_ns;
     task->rest_ns = (task->rest_ns + ns) % recorded->period_ns;
@@ -76,7 +80,8 @@ static void book_blocked(struct task *task, const struct setting *setting, int64
 void task_settle(struct task *task, const struct setting *setting)
 {
     book_queued(task, setting);
-    book_unseen(task, setting, task->is_blocked ? 0 : LONGEST_TICK_NS);
+    if (task->schedule.turns > 0) /* else it was not blocked, and may have been the helper */
+        book_unseen(task, setting, task->is_blocked ? 0 : LONGEST_TICK_NS);
     task->is_blocked = false;
     task->blocked_mark = task->queued_mark = (struct bookmark){0};
     task->name[0] = '\0';
@@ -120,6 +125,7 @@ static void inspect(struct task *task, struct setting *setting)
         !proc_standing(setting->pid, task->tid, &standing))
         return;
     g_strlcpy(task->name, standing.name, sizeof task->name);
+    task->is_helper = task->tid != setting->pid && g_str_equal(task->name, HELPER_THREAD_NAME);
     task->is_zombie = !standing.has_memory;
     if (task->is_zombie || look == LOOK_RUNNING)
         return;
@@ -148,6 +154,8 @@ bool task_look(struct task *task, struct setting *setting)
         task->is_blocked &= !has_moved;
         return true;
     }
+    if (before.turns == 0) /* until it runs, a thread has its creator's name */
+        task->name[0] = '\0';
     if (has_moved || !task->is_blocked)
         inspect(task, setting);
     if (task->is_zombie || setting->refusal)

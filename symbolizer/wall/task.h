@@ -14,6 +14,7 @@ struct task {
     bool has_been_seen;
     bool is_blocked; /* at `trace`, when `schedule` was read */
     bool is_zombie;
+    bool is_helper; /* the library's */
     struct trace trace;
     struct bookmark blocked_mark, queued_mark;
     uint64_t seen_ns;

@@ -1,6 +1,7 @@
 #include "wall/walk.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "preload/format.h"
 #include "wall/cpu.h"
@@ -161,6 +162,8 @@ static const char *follow(struct attempt *attempt)
     if (unw_init_remote(&cursor, attempt->walker->space, attempt) < 0)
         return BAD_TABLES;
     bool is_exact = attempt->start.call < 0; /* else the PC is past the instruction */
+    /* All that shows of the library's handler: its trampoline, and libc's clone for the helper. */
+    guint handler_places = attempt->start.call == SYS_clone ? 2 : 1;
     for (guint depth = 0;; depth++) {
         unw_get_reg(&cursor, UNW_REG_IP, &attempt->pc);
         unw_get_reg(&cursor, UNW_REG_SP, &attempt->sp);
@@ -174,7 +177,7 @@ static const char *follow(struct attempt *attempt)
             attempt->calls += callee == attempt->function;
         int result = unw_step(&cursor);
         is_exact = result > 0 && unw_is_signal_frame(&cursor) > 0;
-        if (is_exact && depth > 0 && attempt->places->len == 1) { /* only the library's handler */
+        if (is_exact && depth > 0 && attempt->places->len == handler_places) {
             g_array_set_size(attempt->places, 0);
             return "[stipple's signal handler]";
         }

@@ -50,7 +50,7 @@ static KEPT void split(void)
 {
     int fd = epoll_create1(0);
     double ms[3] = {0}, all = 0;
-    for (int i = 0; i < 3 * 20; i++) {
+    for (int i = 0; i < 3 * 80; i++) {
         double start = now_ms() - queued_ms();
         if (i % 3 == 0)
             poll_nothing(fd);
@@ -86,6 +86,20 @@ static KEPT void hold_lock(int count, long ms)
     pthread_mutex_unlock(&lock);
     for (int i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
+}
+
+static KEPT void *rest_under_name(void *name)
+{
+    CHECK(prctl(PR_SET_NAME, name) == 0);
+    rest(300);
+    return NULL;
+}
+
+static void run_named_thread(char *name)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, rest_under_name, name) == 0);
+    pthread_join(thread, NULL);
 }
 
 static KEPT void *idle(void *ms)
@@ -177,6 +191,8 @@ int main(int argc, char **argv)
         split();
     if (strcmp(argv[1], "lock") == 0)
         hold_lock(2, 1000);
+    if (strcmp(argv[1], "named") == 0)
+        run_named_thread(argv[2]);
     if (strcmp(argv[1], "crowd") == 0)
         crowd((int)strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10));
     if (strcmp(argv[1], "litter") == 0)

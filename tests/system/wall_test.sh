@@ -56,7 +56,16 @@ test_contention_shows_under_the_waiting_caller() {
     assert_periods 1000 'start_thread;contend;.*mutex_lock.*wait: futex' 2400
     reported '.rows[].name' --by thread profile >threads
     assert_equal "$(grep -c contender threads) of $(wc -l <threads)" "2 of 3"
-    assert_equal "$(reported '[.rows[] | select(.name | test("libc|stipple"))] | length' --by module profile)" 1
+    assert_equal "$(reported '[.rows[] | select(.name | test("libc|libstipple"))] | length' --by module profile)" 1
+}
+
+test_helper_thread_is_not_taken_for_the_programs() {
+    local name
+    for name in worker stipple-helper; do
+        stipple run -q -o $name --wall "$HOSTS/waiting" named $name
+    done
+    assert_between 200 "$(periods ';rest_under_name;.*wait:' worker)" 2000
+    assert_equal "$(periods ';rest_under_name;.*wait:' stipple-helper)" 0
 }
 
 test_old_frames_on_the_stack_are_not_taken_for_callers() {
