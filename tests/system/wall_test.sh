@@ -68,6 +68,12 @@ test_helper_thread_is_not_taken_for_the_programs() {
     assert_equal "$(periods ';rest_under_name;.*wait:' stipple-helper)" 0
 }
 
+# With more busy threads than cores, each waits for the helper that opens its perf clock.
+test_waits_for_the_helper_are_not_the_programs() {
+    wall "$HOSTS/thread_counts" team
+    assert_lacks '__restore_rt|stipple-helper' <(folded && stipple report --by thread profile)
+}
+
 test_old_frames_on_the_stack_are_not_taken_for_callers() {
     wall "$HOSTS/waiting_framed" litter
     assert_periods 200 '^_start;.*;main;litter;roomy;.*wait: clock_nanosleep' 450
