@@ -23,6 +23,7 @@
 #include "sys/text.h"
 
 #define BUSY_NS (10 * NS_PER_MS)
+#define DETUNING 37 /* one perf event in this many is spare */
 #define FIRST_REAL_TIME_SIGNAL 32
 
 int __cxa_at_quick_exit(void (*function)(void *), void *library);
@@ -34,14 +35,22 @@ static int choose_signal(const struct image *program)
     return image_is_go(program) ? SIGPROF : SIGURG;
 }
 
+/* A round rate would keep in step with a loop of a round period, and see one part of it. On a busy
+ * machine, so does one that nearly divides the tick: each time slice resets the clock's phase. */
+static bool may_keep_step(unsigned hz)
+{
+    uint64_t rest_ns = session.tick_ns % session.period_ns;
+    return hz % 10 == 0 || min_of(rest_ns, session.period_ns - rest_ns) < session.tick_ns / 100;
+}
+
 static void plan_session(const struct settings *settings, const struct image *program)
 {
     struct timespec tick = {.tv_nsec = 4 * NS_PER_MS};
     SYS(clock_getres, CLOCK_MONOTONIC_COARSE, &tick);
     session.tick_ns = (uint64_t)tick.tv_nsec;
     session.period_ns = (NS_PER_S + settings->hz / 2) / settings->hz;
-    /* A round rate would keep in step with any loop of a round period, and see one part of it. */
-    session.event_period_ns = session.period_ns - (settings->hz % 10 ? 0 : session.period_ns / 331);
+    session.event_period_ns =
+        session.period_ns - (may_keep_step(settings->hz) ? session.period_ns / DETUNING : 0);
     session.busy_ns = settings->timer == REC_TIMER_PERF ? 0 : BUSY_NS;
     session.signal = settings->signal ? settings->signal : choose_signal(program);
     session.max_depth = settings->depth;
