@@ -11,6 +11,7 @@
 #include "preload/format.h"
 
 #define CONVERGENCE 16 /* looks */
+#define LONG_WAIT_NS 500000000
 
 /* The scheduler's count of a running thread lags by up to a tick. */
 #define LONGEST_TICK_NS 10000000
@@ -141,6 +142,15 @@ static void inspect(struct task *task, struct setting *setting)
                                                               : proc_call_name(blockage.call);
 }
 
+/* A woken thread's counts stay the same until it gets a CPU. Beside a long wait, its time in the
+ * queue is too little to be worth asking for. */
+static bool has_been_woken(const struct task *task, const struct setting *setting)
+{
+    struct blockage blockage;
+    return task->seen_ns - task->moved_ns < LONG_WAIT_NS &&
+           proc_blockage(setting->pid, task->tid, &blockage) == LOOK_RUNNING;
+}
+
 bool task_look(struct task *task, struct setting *setting)
 {
     struct schedule before = task->schedule;
@@ -156,7 +166,9 @@ bool task_look(struct task *task, struct setting *setting)
     }
     if (before.turns == 0) /* until it runs, a thread has its creator's name */
         task->name[0] = '\0';
-    if (has_moved || !task->is_blocked)
+    if (has_moved)
+        task->moved_ns = task->seen_ns;
+    if (has_moved || !task->is_blocked || has_been_woken(task, setting))
         inspect(task, setting);
     if (task->is_zombie || setting->refusal)
         return true;

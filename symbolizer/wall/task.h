@@ -17,7 +17,7 @@ struct task {
     bool is_helper; /* the library's */
     struct trace trace;
     struct bookmark blocked_mark, queued_mark;
-    uint64_t seen_ns;
+    uint64_t seen_ns, moved_ns;
     int64_t owed_ns;    /* neither running nor queued, and not booked yet */
     uint64_t queued_ns; /* not booked yet */
     uint64_t rest_ns;   /* booked, but short of a period */

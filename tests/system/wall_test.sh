@@ -26,9 +26,8 @@ periods() {
 # assert_periods LOW REGEX HIGH. A busy machine delays looks, and so blurs each end of a wait.
 assert_periods() { assert_between "$1" "$(periods "$2")" "$3" "the time in $2" || fail "$(folded)"; }
 
-# assert_split HOST. Time in the run queue depends on the machine's load, and is left out.
+# Holds the profile against ./shares. Time in the run queue depends on the load, and is left out.
 assert_split() {
-    wall_unprivileged "$1" split >shares
     local truth all i main='^_start;.*;main;split'
     local stacks=("$main;poll_nothing;.*wait: epoll_p?wait" "$main;rest;.*wait: clock_nanosleep" "$main;compute")
     read -ra truth <shares
@@ -37,11 +36,32 @@ assert_split() {
         assert_between -3 "$(awk "BEGIN { print 100 * $(periods "${stacks[i]}") / $all - ${truth[i]} }")" \
             3 "the error of ${stacks[i]}" || fail "$(folded)"
     done
+}
+
+test_split_without_frame_pointers() {
+    wall_unprivileged "$HOSTS/waiting" split >shares
+    assert_split
     assert_equal "$(reported '.rows | length' --by thread profile)" 1
 }
 
-test_split_without_frame_pointers() { assert_split "$HOSTS/waiting"; }
-test_split_with_frame_pointers() { assert_split "$HOSTS/waiting_framed"; }
+test_split_with_frame_pointers() {
+    wall_unprivileged "$HOSTS/waiting_framed" split >shares
+    assert_split
+    assert_equal "$(reported '.rows | length' --by thread profile)" 1
+}
+
+# A batch thread that is woken queues behind the others on its core.
+test_queueing_after_a_wait_is_not_charged_to_it() {
+    local core rivals=()
+    core=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
+    for _ in {1..12}; do
+        taskset -c "$core" yes >/dev/null &
+        rivals+=($!)
+    done
+    wall taskset -c "$core" chrt --batch 0 "$HOSTS/waiting" split >shares
+    kill "${rivals[@]}"
+    assert_split
+}
 
 test_running_and_waiting_add_up_to_the_elapsed_time() {
     # shellcheck disable=SC2016 # the inner shell expands these
