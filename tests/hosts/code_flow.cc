@@ -109,7 +109,7 @@ static KEPT void reads_the_clock()
 static KEPT void formats_numbers()
 {
     char text[32];
-    REPEAT_FOR(400, 5000) CHECK(snprintf(text, sizeof text, "%g", 1e300 * (turn + 1)) >= 6);
+    REPEAT_FOR(400, 50000) CHECK(snprintf(text, sizeof text, "%g", 1e300 * (turn + 1)) >= 6);
 }
 
 static KEPT void fill(char *aligned, char *sized)

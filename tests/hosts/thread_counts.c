@@ -48,10 +48,11 @@ static void await_pause(pid_t tid)
 
 static void *counts_threads(void *expected)
 {
-    for (double end = thread_cpu_ms() + 16; thread_cpu_ms() < end;) {
-        churn(20000);
-        CHECK(process_status("Threads:") == (long)expected);
-    }
+    for (double end = thread_cpu_ms() + 16; thread_cpu_ms() < end;)
+        for (int i = 0; i < 200; i++) { /* one that reads its clock often can dodge the tick */
+            churn(20000);
+            CHECK(process_status("Threads:") == (long)expected);
+        }
     counter = gettid();
     sem_post(&counted);
     pause();

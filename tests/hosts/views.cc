@@ -6,7 +6,7 @@ static volatile unsigned sink;
 
 static inline __attribute__((always_inline)) void churn()
 {
-    for (unsigned i = 0; i < 200000; i++)
+    for (unsigned i = 0; i < 2000000; i++)
         sink = sink * 31 + i; // the hot line
 }
 
